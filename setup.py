@@ -1,0 +1,28 @@
+"""Packaging. The name, version and requirements are kept in settings.ini."""
+
+from configparser import ConfigParser
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+parser = ConfigParser()
+parser.read("settings.ini", encoding="utf-8")
+settings = parser["DEFAULT"]
+
+setup(
+    name=settings["lib_name"],
+    version=settings["version"],
+    description=settings["description"],
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    author=settings["author"],
+    license="Apache-2.0",
+    python_requires=f">={settings['min_python']}",
+    packages=find_packages(include=["domgen", "domgen.*"]),
+    package_data={"domgen": ["py.typed"]},
+    install_requires=settings["requirements"].split(),
+    extras_require={
+        extra: settings[f"{extra}_requirements"].split() for extra in ("notebook", "cluster", "dev")
+    },
+    entry_points={"console_scripts": ["domgen=domgen.app.cli:main"]},
+)
