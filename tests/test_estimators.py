@@ -2,10 +2,17 @@
 
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from domgen.methods.dica import DICA, UDICA
+from domgen.methods.lresvm import LRESVM
 from domgen.methods.scaling import Scaler
+from domgen.methods.undobias import UndoBias
 
 ESTIMATORS = [
     Scaler(),
+    DICA(landmarks=50),
+    UDICA(3, landmarks=50),
+    UndoBias(),
+    LRESVM(),
 ]
 
 
