@@ -2,6 +2,7 @@
 
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from domgen.methods.contractive import ContractiveAutoencoder
 from domgen.methods.dica import DICA, UDICA
 from domgen.methods.lresvm import LRESVM
 from domgen.methods.scaling import Scaler
@@ -13,6 +14,7 @@ ESTIMATORS = [
     UDICA(3, landmarks=50),
     UndoBias(),
     LRESVM(),
+    ContractiveAutoencoder(4, steps=5),
 ]
 
 
