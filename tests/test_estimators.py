@@ -4,7 +4,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from domgen.methods.contractive import ContractiveAutoencoder
 from domgen.methods.dica import DICA, UDICA
+from domgen.methods.esrand import ESRand
+from domgen.methods.fourier_projection import FourierProjection
+from domgen.methods.linear_svm import LinearSVM
 from domgen.methods.lresvm import LRESVM
+from domgen.methods.projected import NearestNeighbour, Projected
 from domgen.methods.scaling import Scaler
 from domgen.methods.undobias import UndoBias
 
@@ -14,6 +18,12 @@ ESTIMATORS = [
     UDICA(3, landmarks=50),
     UndoBias(),
     LRESVM(),
+    FourierProjection(20),
+    ESRand(20),
+    ESRand(20, classifier="svm"),
+    LinearSVM(),
+    NearestNeighbour(),
+    Projected(Scaler()),
     ContractiveAutoencoder(4, steps=5),
 ]
 
