@@ -39,7 +39,11 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        values = self._warp(self._rows(X))
+        return self.apply(self._rows(X))
+
+    def apply(self, rows: Floats) -> Floats:
+        """`transform`, for rows that have been checked already."""
+        values = self._warp(rows)
         if not np.isfinite(values).all():
             np.copyto(values, self.mean_, where=np.isnan(values))
             np.copyto(values, self.high_, where=values == np.inf)
