@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +15,7 @@ from platformdirs import user_cache_path
 from .dataset import Dataset, DomgenError
 
 # %% auto #0
-__all__ = ['DATASETS', 'MAX_ROWS', 'Download', 'Entry', 'entry_of', 'cache_folder', 'folder_of', 'how_to_get', 'load_dataset']
+__all__ = ['DATASETS', 'Download', 'Entry', 'entry_of', 'cache_folder', 'folder_of', 'how_to_get', 'load_dataset']
 
 # %% ../../nbs/data/catalogue.ipynb #1ec8a200
 @dataclass(frozen=True)
@@ -173,10 +172,7 @@ def how_to_get(name: str, data_dir: str | Path | None = None) -> str:
     size = f"{entry.size / 1e9:.1f} GB" if entry.size > 1e9 else f"{entry.size / 1e6:.0f} MB"
     return f"Run `domgen data download {name}{option}` ({size}), or put your copy in {folder}."
 
-# %% ../../nbs/data/catalogue.ipynb #8558beb2
-MAX_ROWS = 20_000
-
-
+# %% ../../nbs/data/catalogue.ipynb #2763cf4e
 def load_dataset(
     name: str,
     data_dir: str | Path | None = None,
@@ -191,16 +187,18 @@ def load_dataset(
     Flows are a uniform sample, drawn with `seed`, of at most `max_rows` rows of each attack and of
     benign traffic (20,000 unless given). Recordings are the first `max_rows` readings of each
     subject and activity (the ESRand paper's subset unless given). `full` lifts the default cap.
-    `shortcuts` keeps the known shortcut columns among the features.
+    `shortcuts` keeps the known shortcut columns among the features. `synthetic` has at most 2,000
+    rows of each attack.
     """
     entry_of(name)
     if max_rows is not None and max_rows < 1:
         raise DomgenError(f"max_rows must be at least 1, not {max_rows}.")
+    if seed < 0:
+        raise DomgenError(f"seed must not be negative, but is {seed}.")
     if name == "synthetic":
         from domgen.data.synthetic import synthetic
 
         return synthetic(min(max_rows or 2000, 2000), seed)
-    data: Dataset = import_module("domgen.data.loading").load(
-        name, data_dir, max_rows, seed, full, shortcuts
-    )
-    return data
+    from domgen.data.loading import load_published
+
+    return load_published(name, data_dir, max_rows, seed, full, shortcuts)
