@@ -36,8 +36,15 @@ _MODULES = {
     "methods.window_classifier": ["WindowClassifier"],
     "data.dataset": ["Dataset", "DomgenError"],
     "data.catalogue": ["load_dataset"],
+    "data.download": ["list_datasets", "download"],
+    "data.examples": ["write_examples"],
     "study.run": ["run_study"],
     "app.model_file": ["save", "load"],
+    "app.model": ["Model"],
+    "app.evaluate": ["audit", "evaluate"],
+    "app.fit": ["fit"],
+    "app.predict": ["predict"],
+    "app.calibrate": ["calibrate"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
