@@ -47,6 +47,7 @@ class Study:
     workers: int | None = None
     progress: bool = True
     failures: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)  # caveats for the top of the report
 
     def run(self, jobs: Sequence[Job], data: Any) -> list[Any]:
         """Each job's result, or None where it failed. Failures are named in the report."""

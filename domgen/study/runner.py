@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['Outcome', 'Job', 'library_versions', 'code_version', 'write_file', 'run_jobs']
 
-# %% ../../nbs/study/runner.ipynb #7fa678b0
+# %% ../../nbs/study/runner.ipynb #3c58a759
 import hashlib
 import json
 import pickle
-import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,10 +20,10 @@ from typing import Any
 
 import joblib
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from ..data.atomic import atomic_path
 from ..data.dataset import DomgenError
+from ..training.progress import progress_bar
 
 # %% ../../nbs/study/runner.ipynb #45ce5833
 @dataclass(frozen=True)
@@ -128,7 +127,8 @@ def run_jobs(
         outcomes = (
             _on_cluster(waiting, data, scheduler) if scheduler else _locally(waiting, data, workers)
         )
-        with _progress_bar(waiting, len(jobs), progress) as bar:
+        title = f"Study ({len(results)} jobs already done)" if results else "Study"
+        with progress_bar(len(waiting), title, "job", progress) as bar:
             for place, result, error in outcomes:
                 if result is None:
                     failures[jobs[place].name] = error.strip().splitlines()[-1]
@@ -137,20 +137,5 @@ def run_jobs(
                     results[place] = json.loads(result)
                     if place in paths:
                         write_file(paths[place], result)
-                bar.set_description_str(f"{len(results)} of {len(jobs)} jobs", refresh=False)
-                bar.update(jobs[place].cost)
+                bar.update()
     return [results.get(place) for place in range(len(jobs))], failures
-
-# %% ../../nbs/study/runner.ipynb #e87e4508
-def _progress_bar(waiting: dict[int, Job], jobs: int, shown: bool) -> Any:
-    stream = sys.__stderr__
-    return tqdm(
-        desc=f"{jobs - len(waiting)} of {jobs} jobs",
-        total=sum(job.cost for job in waiting.values()) * (1 + 1e-9),  # room for rounding
-        file=stream,
-        disable=not shown or stream is None,
-        mininterval=0.2 if stream and stream.isatty() else 5,
-        miniters=0,
-        smoothing=0,
-        bar_format="{desc} |{bar:25}| {percentage:3.0f}%, {elapsed} gone, about {remaining} left",
-    )
