@@ -36,7 +36,8 @@ def unique_names(names: Sequence[str], where: str) -> list[str]:
     if len(names) > MAX_COLUMNS:
         raise DomgenError(f"{where} has {len(names):,} columns. The limit is {MAX_COLUMNS:,}.")
     cleaned = [" ".join(name.split()) or f"column {i + 1}" for i, name in enumerate(names)]
-    taken, copies, unique = set(cleaned), Counter[str](), {}
+    taken, copies = set(cleaned), Counter[str]()
+    unique: dict[str, None] = {}
     for name in cleaned:
         new = name
         while new in unique or (new != name and new in taken):

@@ -175,7 +175,7 @@ def files_below(folder: Path) -> list[Path]:
 def _on_disk(path: Path, name: str) -> Source:
     if not path.is_file():
         raise DomgenError(f"{name} is a pipe or a broken link. Name a file on disk.")
-    return Source(path, name, path.stat().st_size, partial(path.open, "rb"))
+    return Source(path, name, path.stat().st_size, lambda: path.open("rb"))
 
 
 def sources_in(files: Iterable[Path], root: Path | None = None) -> list[Source]:
