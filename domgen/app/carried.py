@@ -15,7 +15,7 @@ from .streams import batches_of
 from ..data.columns import column_key, match_columns
 from ..data.reader import Batch, Table
 
-# %% ../../nbs/app/carried.ipynb #080bccd0
+# %% ../../nbs/app/carried.ipynb #1fd32cba
 FILE = "@file"
 _NUMBER = (
     r"(?i)^-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+|\d(\.\d+)?e[+-]?\d+|[1-9]\d*\.0|inf|infinity|nan)$"
@@ -28,9 +28,10 @@ class Carried:
     def __init__(
         self, patterns: Sequence[str], tables: Sequence[Table], taken: Collection[str], typed: bool
     ) -> None:
-        self.names_file = FILE in patterns
-        first, patterns = tables[0], [pattern for pattern in patterns if pattern != FILE]
-        wanted = named_columns(patterns, first.columns, first.source.name)
+        first = tables[0]
+        parts = [part for p in patterns for part in (p.split(",") if FILE in p else [p])]
+        self.names_file = FILE in parts
+        wanted = named_columns([p for p in parts if p != FILE], first.columns, first.source.name)
         self.columns = {
             table: match_columns(wanted, table.columns, table.source.name) for table in tables
         }

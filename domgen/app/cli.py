@@ -6,12 +6,12 @@
 __all__ = ['app', 'data', 'api', 'run', 'data_list', 'data_download', 'data_example', 'audit', 'evaluate', 'fit', 'predict',
            'calibrate', 'execute', 'main']
 
-# %% ../../nbs/app/cli.ipynb #8c65201e
+# %% ../../nbs/app/cli.ipynb #b4c75c6c
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -283,6 +283,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
     status = execute(sys.argv[1:])
-    with suppress(OSError):  # what could not be written has been reported, and is dropped
-        sys.stdout.close()
+    try:
+        sys.stdout.flush()
+    except OSError:  # already reported: drop what is left, or Python would report it again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

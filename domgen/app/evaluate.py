@@ -17,7 +17,7 @@ from .roles import Names, Roles
 from .streams import Files, open_tables
 from ..data.audit import Audit
 from ..data.audit import audit as audit_dataset
-from ..data.catalogue import DATASETS, MAX_ROWS
+from ..data.catalogue import DATASETS
 from ..data.dataset import DomgenError
 from ..data.reader import Table
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from domgen.study.run import Results
 
 # %% auto #0
-__all__ = ['AUDIT_ROWS', 'audit', 'evaluate']
+__all__ = ['AUDIT_ROWS', 'STUDY_ROWS', 'audit', 'evaluate']
 
 # %% ../../nbs/app/evaluate.ipynb #1050a09a
 AUDIT_ROWS = 100_000  # of each label
@@ -49,7 +49,10 @@ def audit(
     most = AUDIT_ROWS if max_rows is None else max_rows
     return audit_dataset(gather(open_tables(files), roles, most, seed).dataset)
 
-# %% ../../nbs/app/evaluate.ipynb #044f6e7d
+# %% ../../nbs/app/evaluate.ipynb #10ee04df
+STUDY_ROWS = 20_000  # of each label, unless the rows are recordings
+
+
 def evaluate(
     files: Files,
     *,
@@ -69,8 +72,8 @@ def evaluate(
 ) -> Results:
     """Holds out each domain of `files` in turn, compares the methods and writes the report.
 
-    `options` go to `run_study`: `quick`, `methods`, `seeds`, `tune`, `device`, `scheduler`, `workers`,
-    and `estimators`, a dictionary of your own scikit-learn estimators by name.
+    `options` go to `run_study`: `quick`, `methods`, `seeds`, `tune`, `device`, `scheduler`,
+    `workers` and `estimators`, a dictionary of your own scikit-learn estimators by name.
     """
     from domgen.study.run import run_study  # the audit alone needs no plotting library
 
@@ -84,7 +87,7 @@ def evaluate(
             "@folder), or the benign label with --benign, which makes each attack a domain."
         )
     gathered = gather(
-        tables, roles, MAX_ROWS if max_rows is None and not window else max_rows, name=name
+        tables, roles, STUDY_ROWS if max_rows is None and not window else max_rows, name=name
     )
     gathered.require_two_classes(benign_only=False)
     _require_two_domains(gathered)

@@ -112,7 +112,7 @@ def name_part(spec: str, stem: str, folder: str, *, is_label: bool = False) -> s
 
 
 class Tag:
-    """Where one file's rows get a label or a domain: a column, the file's name, or `default`."""
+    """Where one file's rows get a label or a domain: a column, or its name, or else `default`."""
 
     def __init__(
         self, spec: str | None, table: Table, *, default: str = "", is_label: bool = False
@@ -126,6 +126,8 @@ class Tag:
             self.columns = match_columns([spec], table.columns, source.name)
 
     def cells(self, batch: Batch) -> pl.Series:
-        if self.columns:
-            return batch.text[self.columns[0]]
-        return pl.repeat(self.constant, len(batch), dtype=pl.String, eager=True)
+        constant = pl.repeat(self.constant, len(batch), dtype=pl.String, eager=True)
+        if not self.columns:
+            return constant
+        cells = batch.text[self.columns[0]]
+        return cells.zip_with(label_keys(cells) != "", constant) if self.constant else cells

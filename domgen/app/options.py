@@ -55,7 +55,10 @@ SkipLabel = Annotated[
     list[str] | None, several("--skip-label", "VALUE", "Leave out the rows with this label.")
 ]
 AssumeBenign = Annotated[
-    bool, Option("--assume-benign", help="Files that lack the label column are benign.")
+    bool,
+    Option(
+        "--assume-benign", help="Rows with no label, as in a file without that column, are benign."
+    ),
 ]
 MaxRows = Annotated[
     int | None, Option(metavar="N", min=1, help="Use at most N rows of each label.")

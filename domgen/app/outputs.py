@@ -75,7 +75,9 @@ def _csv_writer(file: IO[bytes] | gzip.GzipFile, separator: str) -> Callable[[pl
         nonlocal started
         safe = rows.with_columns(as_text(column) for column in rows if column.dtype == pl.String)
         safe.columns = as_text(pl.Series(rows.columns)).to_list()
-        file.write(safe.write_csv(separator=separator, include_header=not started).encode())
+        content = safe.write_csv(separator=separator, include_header=not started).encode()
+        while content:  # standard output may take only a part, and fail on the next
+            content = content[file.write(content) :]
         file.flush()
         started = True
 

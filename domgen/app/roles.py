@@ -11,11 +11,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
+import polars as pl
+
 from .choice import named_columns, named_like_a_label
-from .labels import Tag, from_name, label_key, matches, require_labels
-from ..data.columns import column_key
+from .labels import Tag, from_name, label_keys, matches, require_labels
+from ..data.cells import holds_numbers
+from ..data.columns import column_key, words_of
 from ..data.dataset import DomgenError
 from ..data.reader import Table
+from ..data.shortcuts import identifier_columns
 
 # %% ../../nbs/app/roles.ipynb #418da7e0
 Names = str | int | Sequence[str | int] | None
@@ -77,6 +81,12 @@ class Roles:
     def settled(self, tables: Sequence[Table]) -> Self:
         """With the label filled in, or else the assurance that the files hold none."""
         if self.label is not None:
+            if not (
+                from_name(self.label) or any(has_column(table, self.label) for table in tables)
+            ):
+                Tag(
+                    self.label, tables[0]
+                )  # a misspelt name is an error, never a sign of benign rows
             if not self.benign and self.domain and self.label.lower() == self.domain.lower():
                 raise DomgenError(
                     "--label and --domain are the same, so each domain has one class."
@@ -85,42 +95,51 @@ class Roles:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
         ignored = named_columns(self.ignore, names, "--ignore: the table")
         skipped = set(map(column_key, [*ignored, *self.use, self.domain or ""]))
-        columns = [
-            (t, name) for t in tables for name in t.columns if column_key(name) not in skipped
-        ]
-        if found := [name for _, name in columns if column_key(name) == column_key("label")]:
-            return replace(self, label=found[0]).settled(tables)
+        columns = [c for table in tables for c in table.head if column_key(c.name) not in skipped]
+        found = [cells for cells in columns if column_key(cells.name) == column_key("label")]
+        label = found[0].name if found else None
+        if any((label_keys(cells) != "").any() for cells in found):
+            return replace(self, label=label).settled(tables)
         if self.window:
             raise DomgenError("Recordings need --label: a column, or @file or @folder.")
-        for table, name in columns:
-            if self._may_be_the_label(table, name):
+        for cells in columns:
+            if self._may_be_the_label(cells):
                 raise DomgenError(
-                    f"No --label was given, and {name!r} in {table.source.name} may be one. Add "
-                    f"--label {name!r}, or, if all is benign, --benign Benign --ignore {name!r}."
+                    f"No --label was given, and the column {cells.name!r} may be one. Name it with "
+                    "--label, or, if every row is benign, with --ignore or --use."
                 )
-        return replace(self, benign=self.benign or ["Benign"], assume_benign=True)
+        return replace(self, label=label, benign=self.benign or ["Benign"], assume_benign=True)
 
-    def _may_be_the_label(self, table: Table, name: str) -> bool:
-        values = {label_key(cell) for cell in table.head[name].drop_nulls().unique()}
-        if named_like_a_label(name) or name.lower() == "y":
-            return True
-        if name in table.numbers or "proto" in name.lower():
+    def _may_be_the_label(self, cells: pl.Series) -> bool:
+        values = set(label_keys(cells)) - {""}
+        if named_like_a_label(cells.name) or cells.name.lower() == "y":
+            return len(values) > 0
+        if (
+            holds_numbers(cells)
+            or "proto" in cells.name.lower()
+            or identifier_columns(cells.to_frame())
+        ):
             return False
         holds_benign = any(matches(key, [*self.benign, "benign*", "normal"]) for key in values)
-        return holds_benign or (not self.benign and 2 * len(values) < table.head.height)
+        return holds_benign or (not self.benign and 1 < len(values) < len(cells) / 2)
 
     def label_tag(self, table: Table) -> Tag:
-        """One file's labels. A file with no label column must be known to be benign."""
-        if self.label and (
-            from_name(self.label) or has_column(table, self.label) or not self.benign
+        """One file's labels. Its rows without one are benign only where that is known."""
+        words = set(words_of(table.source.stem))
+        named_benign = "benign" in words and words.isdisjoint(["non", "not", "and", "vs"])
+        present = self.label and has_column(table, self.label)
+        if (
+            self.benign
+            and not from_name(self.label)
+            and (self.assume_benign or (named_benign and not present))
         ):
-            return Tag(self.label, table, is_label=True)
-        words = re.split(r"[\W_]+", table.source.stem.casefold())
-        if self.assume_benign or ("benign" in words and not {"non", "not", "and"} & set(words)):
-            return Tag(None, table, default=self.benign[0].replace("*", "") or "Benign")
+            default = self.benign[0].replace("*", "") or "Benign"
+            return Tag(self.label if present else None, table, default=default)
         try:
-            return Tag(self.label, table)
+            return Tag(self.label, table, is_label=True)
         except DomgenError as error:
+            if not self.benign or from_name(self.label):
+                raise
             raise DomgenError(f"{error} If all its rows are benign, add --assume-benign.") from None
 
     def check_labels(self, names: dict[str, str]) -> None:
