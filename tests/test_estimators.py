@@ -2,6 +2,7 @@
 
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork
 from domgen.methods.contractive import ContractiveAutoencoder
 from domgen.methods.dica import DICA, UDICA
 from domgen.methods.esrand import ESRand
@@ -14,6 +15,11 @@ from domgen.methods.undobias import UndoBias
 
 ESTIMATORS = [
     Scaler(),
+    *(
+        network(hidden=(8, 4), steps=25, batch_size=32, learning_rate=0.05)
+        for network in (PlainNetwork, DMTAE, MMDAE, CORAL, NSAE)
+    ),
+    MTLSRED(beta=0.5, steps=25, batch_size=32, learning_rate=0.05),
     DICA(landmarks=50),
     UDICA(3, landmarks=50),
     UndoBias(),

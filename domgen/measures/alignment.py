@@ -19,18 +19,18 @@ def _deviations(summaries: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
 
 # %% ../../nbs/measures/alignment.ipynb #3521b87e
 def mean_mmd(u: Tensor, membership: Tensor) -> Tensor:
-    """Squared MMD, averaged over pairs of domains, of rows (..., n, d) in units of the width."""
+    """Squared MMD, averaged over pairs of domains, of u (..., d, n) in units of the width."""
     sizes = membership.sum(-1, keepdim=True)
     weights, factor = _deviations(membership / sizes.clamp(min=1), sizes > 0)
     return factor * (weights @ gram(u) * weights).sum((-2, -1))
 
 # %% ../../nbs/measures/alignment.ipynb #5556b5d0
 def mean_coral(z: Tensor, membership: Tensor) -> Tensor:
-    """The CORAL distance, averaged over pairs of domains, of rows (..., n, d)."""
+    """The CORAL distance, averaged over pairs of domains, of a variable (..., d, n)."""
     sizes = membership.sum(-1, keepdim=True)
-    means = membership @ z / sizes.clamp(min=1)
-    centred = z.mT - means.mT @ membership  # (..., d, n), each row less its own domain's mean
+    means = membership @ z.mT / sizes.clamp(min=1)
+    centred = z - means.mT @ membership  # (..., d, n), each row less its own domain's mean
     by_domain = (membership[..., None, :] * centred[..., None, :, :]).flatten(-3, -2)
     scatter = (by_domain @ centred.mT).reshape(*sizes.shape[:-1], -1)
     gaps, factor = _deviations(scatter / (sizes - 1).clamp(min=1), sizes > 1)
-    return factor * (gaps * gaps).sum((-2, -1)) / (4 * z.shape[-1] ** 2)
+    return factor * (gaps * gaps).sum((-2, -1)) / (4 * z.shape[-2] ** 2)

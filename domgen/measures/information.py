@@ -36,14 +36,14 @@ def _scaled(x: Tensor, sigma: Width, name: str, alpha: float) -> Tensor:
     x = x[:, None] if x.ndim == 1 else x
     if x.ndim < 2 or 0 in x.shape[-2:]:
         raise ValueError(f"{name} must have shape (..., rows, columns), not {tuple(x.shape)}")
-    x = x if alpha == 2 else x.double()
+    x = (x if alpha == 2 else x.double()).mT
     if sigma is None:
         return in_widths(x)
-    width = _tensor(sigma).to(x.device)
+    width = _tensor(sigma).to(x.device)[..., None, None]
     if not (width > 0).all():
         raise ValueError(f"sigma must be positive for {name}, not {sigma}")
     u = in_widths(x, width.to(x.dtype))
-    if u.dtype == torch.float32 and (u.detach().square().sum(-1).mean(-1) > 100).any():
+    if u.dtype == torch.float32 and (u.detach().square().sum(-2).mean(-1) > 100).any():
         return in_widths(x.double(), width.double())
     return u
 
@@ -60,20 +60,26 @@ def _measure(
         raise ValueError(f"estimator must be 'exact' or 'lanczos', not {estimator!r}")
     tensors = [_tensor(rows) for rows, _ in given.values()]
     device = next((x.device for x in tensors if x.device.type != "cpu"), tensors[0].device)
-    with torch.autocast(device.type, enabled=False):
-        scaled = [
-            _scaled(x.to(device), sigma, name, alpha)
-            for x, (name, (_, sigma)) in zip(tensors, given.items(), strict=True)
-        ]
-        u, v = scaled[0], scaled[-1]
-        if u.shape[-2] != v.shape[-2]:
-            raise ValueError(f"x has {u.shape[-2]} rows, but z has {v.shape[-2]}")
-        scaled = [each.to(torch.promote_types(u.dtype, v.dtype)) for each in scaled]
-        if joint:
-            batch = np.broadcast_shapes(u.shape[:-2], v.shape[:-2])
-            scaled = [torch.cat([each.expand(*batch, -1, -1) for each in scaled], -1)]
-        bits = order_two(*scaled) if alpha == 2 else _any_order(scaled, alpha, estimator)
-    return bits.to(torch.promote_types(tensors[0].dtype, tensors[-1].dtype))
+    if torch.is_autocast_enabled(device.type):  # half precision would ruin the distances
+        with torch.autocast(device.type, enabled=False):
+            return _measure(given, alpha, estimator, joint)
+    scaled = [
+        _scaled(x.to(device), sigma, name, alpha)
+        for x, (name, (_, sigma)) in zip(tensors, given.items(), strict=True)
+    ]
+    u, v = scaled[0], scaled[-1]
+    if u.shape[-1] != v.shape[-1]:
+        raise ValueError(f"x has {u.shape[-1]} rows, but z has {v.shape[-1]}")
+    batch = u.shape[:-2]
+    if batch != v.shape[:-2] or u.dtype != v.dtype:
+        batch = torch.Size(np.broadcast_shapes(batch, v.shape[:-2]))
+        dtype = torch.promote_types(u.dtype, v.dtype)
+        scaled = [each.to(dtype).expand(*batch, -1, -1) for each in scaled]
+    scaled = [each.reshape(-1, *each.shape[-2:]) for each in scaled]
+    if joint:
+        scaled = [torch.cat(scaled, 1)]
+    bits = order_two(*scaled) if alpha == 2 else _any_order(scaled, alpha, estimator)
+    return bits.view(batch).to(torch.promote_types(tensors[0].dtype, tensors[-1].dtype))
 
 
 def _any_order(scaled: list[Tensor], alpha: float, estimator: Estimate) -> Tensor:

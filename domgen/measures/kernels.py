@@ -15,31 +15,32 @@ from torch import Tensor
 def in_widths(
     x: Tensor, sigma: Tensor | None = None, multiple: Tensor | None = None, floor: float = 1e-18
 ) -> Tensor:
-    """Rows (..., n, d), centred and divided by the width. `sigma` and `multiple` are (...)."""
-    centred = x - x.detach().mean(-2, keepdim=True)  # no result depends on the centre
+    """A variable (..., d, n), centred and divided by the width.
+
+    `sigma` or `multiple` may be given, with shape (..., 1, 1). `floor` is added to each variance.
+    """
+    centred = x - x.detach().mean(-1, keepdim=True)  # no result depends on the centre
+    centred.detach().sub_(centred.detach().mean(-1, keepdim=True))  # what rounding left of it
     if sigma is not None:
-        return centred / sigma[..., None, None]
-    variance = (centred * centred).sum((-2, -1), keepdim=True) / x.shape[-2]
-    if multiple is not None:
-        variance = variance * multiple[..., None, None]
-    return centred * (variance + floor).rsqrt()
+        return centred / sigma
+    unit = torch.layer_norm(centred, x.shape[-2:], eps=floor)  # its total variance is d
+    return unit * (x.shape[-2] if multiple is None else x.shape[-2] * multiple) ** -0.5
 
 # %% ../../nbs/measures/kernels.ipynb #40ee490f
 def factors(u: Tensor, power: float = 1.0) -> tuple[Tensor, Tensor]:
     """Two (..., d + 2, n) matrices whose product `left.mT @ right` is log2 of K ** power."""
-    u = u.mT
     h = (u * u).sum(-2, keepdim=True).mul_(-0.5)
     one = torch.ones_like(h)
     return torch.cat([u, one, h], -2), torch.cat([u, h, one], -2).mul_(power / math.log(2))
 
 
 def gram(u: Tensor) -> Tensor:
-    """The Gram matrix (..., n, n) of rows given in units of the width."""
+    """The Gram matrix (..., n, n) of a variable (..., d, n) in units of the width."""
     left, right = factors(u)
     return (left.mT @ right).exp2_()
 
 # %% ../../nbs/measures/kernels.ipynb #3d2834b3
 def careful_gram(u: Tensor) -> Tensor:
     """`gram`, with equal rows exactly alike however far out they lie."""
-    distances = torch.cdist(u, u, compute_mode="donot_use_mm_for_euclid_dist")
+    distances = torch.cdist(u.mT, u.mT, compute_mode="donot_use_mm_for_euclid_dist")
     return (-0.5 * distances.square()).exp()

@@ -15,104 +15,98 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from .kernels import factors
+from .memory import keep_freed_memory
 
-# %% ../../nbs/measures/order_two.ipynb #34bb698b
-_NOTHING = torch.zeros(())
-
-
+# %% ../../nbs/measures/order_two.ipynb #398aa92d
 class _Tally:
     """Sums over the tiles of a symmetric matrix: of its entries, and of the `points` they weigh."""
 
-    def __init__(self, *points: Tensor | None) -> None:
-        self.points = points  # each (..., d + 1, n) with ones in its last row, or None
-        self.total = _NOTHING
-        self.sums: list[dict[int, Tensor]] = [{} for _ in points]  # by a tile's first column
+    def __init__(self, *points: list[Tensor] | None) -> None:
+        self.points = points  # for each variable, its runs (b, d + 1, rows); None for no gradient
+        self.sums: list[dict[int, Tensor]] = [{} for _ in points]
 
-    def add(self, tile: Tensor, rows: slice, columns: slice) -> None:
-        total = tile.sum((-2, -1), keepdim=True).double()
-        views = [(tile, rows, columns.start)]
-        if rows != columns:
-            total *= 2
-            views.append((tile.mT, columns, rows.start))
-        self.total = total if self.total is _NOTHING else self.total.add_(total)
+    def add(self, tile: Tensor, i: int, j: int) -> None:
+        total = tile.sum((1, 2), keepdim=True)
+        self.total: Tensor = (
+            self.total.double().add_(total, alpha=1 if i == j else 2) if j else total
+        )
         for points, sums in zip(self.points, self.sums, strict=True):
             if points is None:
                 continue
-            for view, over, start in views:
-                part = points[..., over] @ view
-                sums[start] = sums[start].add_(part) if start in sums else part
+            for view, a, b in [(tile, i, j)] if i == j else [(tile, i, j), (tile.mT, j, i)]:
+                sums[b] = sums[b].baddbmm_(points[a], view) if b in sums else points[a].bmm(view)
 
-    def means(self, which: int) -> Tensor:
-        """The weighted sums of `points[which]`, divided by the total: (..., d + 1, n)."""
-        parts = [part for _, part in sorted(self.sums[which].items())]
-        return (torch.cat(parts, -1) if parts[1:] else parts[0]).div_(self.total.to(parts[0].dtype))
+    def joined(self, which: int) -> Tensor:
+        """The weighted sums of one variable's points: (b, d + 1, n)."""
+        parts = list(self.sums[which].values())
+        return torch.cat(parts, 2) if parts[1:] else parts[0]
 
-# %% ../../nbs/measures/order_two.ipynb #1a8c9015
-def _tile(left: Tensor, right: Tensor, rows: slice, columns: slice) -> Tensor:
-    exponent = left[..., rows].mT @ right[..., columns]
-    if rows == columns:
-        exponent.diagonal(0, -2, -1).zero_()
-    return exponent.clamp_(-50 if exponent.dtype == torch.float32 else -400, 0).exp2_()
+# %% ../../nbs/measures/order_two.ipynb #01ff150f
+def _tile(left: Tensor, right: Tensor, on_diagonal: bool) -> Tensor:
+    exponent = left.mT.bmm(right)
+    if on_diagonal:
+        exponent.diagonal(0, 1, 2).zero_()
+    return exponent.clamp_(-50.0 if exponent.dtype == torch.float32 else -400.0, 0.0).exp2_()
 
 
-def _spans(n: int, batch: int, device: torch.device) -> list[slice]:
-    """Equal runs of rows, such that a batch of tiles fits a CPU's cache or keeps a GPU busy."""
+def _tile_side(batch: int, device: torch.device) -> int:
+    """The most rows for which a batch of tiles fits a CPU's cache, or a fraction of a GPU."""
     entries = 2**17 * torch.get_num_threads() if device.type == "cpu" else 2**26
-    count = math.ceil(n / max(256, math.isqrt(entries // max(batch, 1))))
-    return [slice(n * k // count, n * (k + 1) // count) for k in range(count)]
+    return max(256, math.isqrt(entries // max(batch, 1)))
 
 # %% ../../nbs/measures/order_two.ipynb #1f20178f
 class _OrderTwo(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, side: int | None, *variables: Tensor) -> Tensor:
-        n, last = variables[0].shape[-2], variables[-1]
-        pairs = [factors(u, power=2) for u in variables]
+    def forward(ctx: Any, side: int, *variables: Tensor) -> Tensor:
+        n = variables[0].shape[2]
+        count = math.ceil(n / side)
+
+        def runs(whole: Tensor) -> list[Tensor]:
+            return list(whole.tensor_split(count, 2)) if count > 1 else [whole]
+
+        pairs = [[runs(factor) for factor in factors(u, power=2)] for u in variables]
         points = [
-            left[..., :-1, :] if wanted else None
+            [run[:, :-1] for run in left] if wanted else None
             for (left, _), wanted in zip(pairs, ctx.needs_input_grad[1:], strict=True)
         ]
         own, joint = [_Tally(each) for each in points], _Tally(*points)
-        batch = max(math.prod(u.shape[:-2]) for u in variables)
-        spans = (
-            [slice(k, k + side) for k in range(0, n, side)]
-            if side
-            else _spans(n, batch, last.device)
-        )
-        for rows, columns in combinations_with_replacement(spans, 2):
-            tiles = [_tile(left, right, rows, columns) for left, right in pairs]
+        for i, j in combinations_with_replacement(range(count), 2):
+            tiles = [_tile(left[i], right[j], i == j) for left, right in pairs]
             for tally, tile in zip(own, tiles, strict=True):
-                tally.add(tile, rows, columns)
+                tally.add(tile, i, j)
             if len(tiles) == 2:
                 p, q = tiles
-                fits = p.ndim == q.ndim and all(
-                    a <= b for a, b in zip(p.shape, q.shape, strict=True)
-                )
-                joint.add(q.mul_(p) if fits else q * p, rows, columns)
+                q.mul_(p) if len(p) == len(q) else q.view(len(p), -1, *p.shape[1:]).mul_(p[:, None])
+                joint.add(q, i, j)
 
-        ctx.slopes = []
-        for k, each in enumerate(points):
-            if each is not None:
-                w = joint.means(k).sub_(own[k].means(0)) if own[1:] else own[k].means(0).neg_()
-                slope = torch.addcmul(w[..., :-1, :], w[..., -1:, :], each[..., :-1, :], value=-1)
-            ctx.slopes.append(None if each is None else slope.mT)
-        ratio = (
-            joint.total / (own[0].total * own[1].total) if own[1:] else own[0].total.reciprocal()
-        )
-        return ratio.mul_(n * n).log2_()[..., 0, 0].to(last.dtype)
+        ctx.slopes = [None] * len(variables)
+        for k, u in enumerate(variables):
+            if points[k] is not None:
+                w = own[k].joined(0).div_(-own[k].total)
+                if own[1:]:
+                    w.addcdiv_(joint.joined(k), joint.total)
+                ctx.slopes[k] = torch.addcmul(w[:, :-1], w[:, -1:], u, value=-1)
+        ratio = n * n / own[0].total
+        if own[1:]:
+            ratio = (joint.total / own[1].total).view(len(ratio), -1, 1).mul_(ratio)
+        return ratio.log2().view(-1).to(variables[0].dtype)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ...]:
-        outer = outer[..., None, None] * (4 / math.log(2))
+        outer = outer.view(-1, 1, 1) * (4 / math.log(2))
         return None, *(None if slope is None else slope * outer for slope in ctx.slopes)
 
 
 def order_two(*variables: Tensor, side: int | None = None) -> Tensor:
-    """The entropy of one variable (..., n, d), or the mutual information of two, in bits.
+    """The entropy of one variable (b, d, n), or the mutual information of two, in bits.
 
-    The variables are in units of their widths. `side` overrides the number of rows in a tile.
+    The variables are in units of their widths. The second may have a multiple of the first's b, if
+    the first needs no gradient. `side` overrides the number of rows in a tile.
     """
+    keep_freed_memory()
     if not torch.is_grad_enabled():
         variables = tuple(u.detach() for u in variables)
+    side = side or _tile_side(len(variables[-1]), variables[-1].device)
     bits: Tensor = _OrderTwo.apply(side, *variables)  # type: ignore[no-untyped-call]
     return bits

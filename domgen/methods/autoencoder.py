@@ -32,7 +32,9 @@ def decode(parameters: Parameters, z: Tensor, batch: Batch | None = None) -> Ten
 
 def squared_error(a: Tensor, b: Tensor) -> Tensor:
     """Each member's mean squared difference."""
-    return torch.nn.functional.mse_loss(a, b, reduction="none").mean((1, 2))
+    return torch.nn.functional.mse_loss(a, b, reduction="none").sum((1, 2)) / (
+        a.shape[1] * a.shape[2]
+    )
 
 
 class DMTAE(PlainNetwork):

@@ -42,4 +42,4 @@ class CORAL(DMTAE):
         rebuilt: Tensor,
         settings: Mapping[str, Tensor],
     ) -> Tensor:
-        return mean_coral(z.mT, batch.membership)
+        return mean_coral(z, batch.membership)

@@ -44,4 +44,5 @@ class MMDAE(DMTAE):
         rebuilt: Tensor,
         settings: Mapping[str, Tensor],
     ) -> Tensor:
-        return mean_mmd(in_widths(z.mT, multiple=settings["width"], floor=FLOOR), batch.membership)
+        u = in_widths(z, multiple=settings["width"][:, None, None], floor=FLOOR)
+        return mean_mmd(u, batch.membership)

@@ -20,20 +20,20 @@ from .feeds import Batch, Feed
 from .network import POSITIVE, WEIGHT, Rule, one_of
 from ..training.layers import Arrays, Parameters
 
-# %% ../../nbs/methods/mtlsred.ipynb #55dfdb03
-FLOOR = 1e-8  # added to a relative σ², for a latent that collapses
+# %% ../../nbs/methods/mtlsred.ipynb #201f3fbd
+FLOOR = 1e-8  # added to each column's variance, for a latent that collapses
 
 
 def contrast(u: Tensor) -> Tensor:
-    """The variance of the kernel between two halves of the first 64 rows (..., n, d)."""
-    half = min(32, u.shape[-2] // 2)
-    return gram(u[..., : 2 * half, :])[..., :half, half:].var((-2, -1), correction=0)
+    """The variance of the kernel between two halves of the first 64 rows of u (..., d, n)."""
+    half = min(32, u.shape[-1] // 2)
+    return gram(u[..., : 2 * half])[..., :half, half:].var((-2, -1), correction=0)
 
 
 def learned_multiples(parameters: Parameters, start: Tensor) -> Tensor:
-    """The multiples of the total variance (members, 2), for the input and the latent."""
+    """The multiples of the total variance (2, members, 1, 1), for the input and the latent."""
     bound = math.log(100)
-    return start[:, None] * (bound * (parameters["width"] / bound).tanh()).exp()
+    return (start * (bound * (parameters["width"].T / bound).tanh()).exp())[..., None, None]
 
 # %% ../../nbs/methods/mtlsred.ipynb #d39585d1
 class MTLSRED(DMTAE):
@@ -64,34 +64,26 @@ class MTLSRED(DMTAE):
         rebuilt: Tensor,
         settings: Mapping[str, Tensor],
     ) -> Tensor:
+        width = settings["width"].view(-1, 1, 1)
+        x, width_x = batch.shared_x, width[:: batch.sharing]
+        if self.width_rule == "fixed":
+            return order_two(in_widths(x, width_x), in_widths(z, width))
         if self.width_rule == "learned":
-            multiples = learned_multiples(parameters, settings["width"]).detach()
-            x, z, widths = batch.x.mT, z.mT, multiples.unbind(1)
-        else:
-            grouped = settings["width"].view(-1, batch.sharing)
-            x = batch.shared_x.mT[:, None]  # (groups, 1, n, d)
-            z = z.view(*grouped.shape, *z.shape[1:]).mT  # (groups, sharing, n, k)
-            widths = (grouped[:, :1], grouped)
-        u, v = (
-            in_widths(rows, sigma=width)
-            if self.width_rule == "fixed"
-            else in_widths(rows, multiple=width, floor=FLOOR)
-            for rows, width in zip((x, z), widths, strict=True)
-        )
-        return order_two(u, v).flatten()
+            x, (width_x, width) = batch.x, learned_multiples(parameters, settings["width"]).detach()
+        return order_two(in_widths(x, None, width_x, FLOOR), in_widths(z, None, width, FLOOR))
 
     def _losses(
         self, parameters: Parameters, batch: Batch, z: Tensor, settings: Mapping[str, Tensor]
     ) -> dict[str, Tensor]:
         terms = super()._losses(parameters, batch, z, settings)
         if self.width_rule == "learned":
-            multiples = learned_multiples(parameters, settings["width"]).unbind(1)
+            multiples = learned_multiples(parameters, settings["width"])
             for name, rows, multiple in zip(
                 ("input", "latent"), (batch.x, z), multiples, strict=True
             ):
-                gain = contrast(in_widths(rows.detach().mT, multiple=multiple, floor=FLOOR))
+                gain = contrast(in_widths(rows.detach(), multiple=multiple, floor=FLOOR))
                 terms["loss"] = terms["loss"] - (gain - gain.detach())  # a gradient, and no value
-                terms[f"{name}_width"] = multiple
+                terms[f"{name}_width"] = multiple.flatten()
         return terms
 
     def _new_weights(self, feed: Feed, rng: np.random.Generator) -> Arrays:

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from ..measures.memory import keep_freed_memory
 from .batches import Stream, batches
 from .devices import replayed
 from .layers import Arrays, Parameters
@@ -47,23 +48,32 @@ def train(
     advance: Callable[[int], object] = lambda members: None,
 ) -> list[Trained]:
     """Minimise each member's loss with Adam. `advance` is told how many members took each step."""
-    weights = [tensor.requires_grad_() for tensor in parameters.values()]
-    device = weights[0].device
-    means, squares, kept = ([torch.zeros_like(each) for each in weights] for _ in range(3))
-    counts = [torch.zeros((), dtype=torch.float32, device=device) for _ in weights]
-    ones = weights[0].new_ones(len(steps))
+    keep_freed_memory()
+    # All weights are views of one vector, so that Adam is a single call on a single tensor.
+    flat = torch.cat([tensor.flatten() for tensor in parameters.values()]).detach()
+    device, ones = flat.device, flat.new_ones(len(steps))
+    parts = flat.split_with_sizes([tensor.numel() for tensor in parameters.values()])
+    weights = [
+        part.view_as(tensor).detach().requires_grad_()
+        for part, tensor in zip(parts, parameters.values(), strict=True)
+    ]
+    parameters = dict(zip(parameters, weights, strict=True))
+    kept = [torch.empty_like(weight) for weight in weights]
+    mean, square = torch.zeros_like(flat), torch.zeros_like(flat)
+    count = flat.new_zeros((), dtype=torch.float32)
     names: list[str] = []
 
     def step(rows: Tensor) -> Tensor:
         values = objective(parameters, rows)
         names[:] = values
-        slopes = [each.contiguous() for each in torch.autograd.grad(values["loss"], weights, ones)]
-        with torch.no_grad():
-            adam(
-                weights, slopes, means, squares, [], counts, fused=True, lr=learning_rate,
-                beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
-            )  # fmt: skip
-            return torch.stack(list(values.values()))
+        slope = torch.cat(
+            [each.flatten() for each in torch.autograd.grad(values["loss"], weights, ones)]
+        )
+        adam(
+            [flat], [slope], [mean], [square], [], [count], fused=True, lr=learning_rate,
+            beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
+        )  # fmt: skip
+        return torch.stack(list(values.values())).detach()
 
     run = replayed(step, device)
     last_step, record, running = np.asarray(steps), None, len(steps)
