@@ -112,7 +112,7 @@ def load_pamap2(sources: Sequence[Source], size: int | None) -> Dataset:
         for table, block in _blocks(source, _PAMAP2_COLUMNS, recordings):
             activities = _activities(table, block, PAMAP2_ACTIVITIES)
             recordings.add(table, block, channels, subject, activities, subject)
-    data = recordings.dataset(channels, len(files) < 9 or recordings.rows_read.total() < 2.8e6)
+    data = recordings.dataset(channels, len(files) < 9 or recordings.log.rows.total() < 2.8e6)
     data.columns_left_out = unused
     return data
 
@@ -127,7 +127,7 @@ def load_hhar(sources: Sequence[Source], size: int | None) -> Dataset:
         user, device, activity = table.parse(block, text=tags).text
         stream = user + "/" + device
         recordings.add(table, block, channels, user, activity.replace("null", None), stream)
-    data = recordings.dataset(["x", "y", "z"], excerpt=recordings.rows_read.total() < 13e6)
+    data = recordings.dataset(["x", "y", "z"], excerpt=recordings.log.rows.total() < 13e6)
     data.notes.append("The readings are those of the phones' accelerometer.")
     others = [c for c in columns if c not in (*channels, tags[0], tags[2])]
     data.columns_left_out = dict.fromkeys(others, "identifies the reading or the phone")
@@ -147,7 +147,7 @@ def load_opportunity(sources: Sequence[Source], size: int | None) -> Dataset:
         for table, block in _blocks(source, columns, recordings):
             activities = _activities(table, block, OPPORTUNITY_ACTIVITIES)
             recordings.add(table, block, OPPORTUNITY_CHANNELS, subject, activities, source.name)
-    excerpt = len(files) < 24 or recordings.rows_read.total() < 8.6e5
+    excerpt = len(files) < 24 or recordings.log.rows.total() < 8.6e5
     data = recordings.dataset(OPPORTUNITY_CHANNELS, excerpt)
     data.columns_left_out = {
         "column 1": "is a time",

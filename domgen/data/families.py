@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['BENIGN', 'OTHER_DAY', 'FAMILIES', 'attack_of', 'family_of']
 
-# %% ../../nbs/data/families.ipynb #33541667
+# %% ../../nbs/data/families.ipynb #a79a9818
 import re
+from functools import lru_cache
 
 # %% ../../nbs/data/families.ipynb #d8ab336f
 BENIGN = "Benign"
@@ -48,6 +49,7 @@ FAMILIES = {
 }
 
 
+@lru_cache(maxsize=1024)
 def attack_of(label: str) -> str:
     """A label without its case, its punctuation, its number and its `_train` or `_test`."""
     whole = re.sub(r"(_train|_test)?(\.pcap)?(\.csv)?$", "", label.strip().casefold())
@@ -55,6 +57,7 @@ def attack_of(label: str) -> str:
     return "benign" if letters in ("benigntraffic", "benignfinal") else letters
 
 
+@lru_cache(maxsize=1024)
 def family_of(name: str, label: str) -> str | None:
     """The family of a label in the data set `name`, if it has one."""
     attack = attack_of(label)

@@ -87,7 +87,9 @@ def _is_data(row: Sequence[str]) -> bool:
 def find_header(text: str, where: str, names: Sequence[str] | None = None) -> Header:
     """The layout of the table that starts with `text`. Give `names` for a file with no header."""
     if "\0" in text:
-        raise DomgenError(f"{where} is not a text table. Save it as CSV or Parquet.")
+        raise DomgenError(
+            f"{where} is not a text table: it holds NUL bytes. Save it as CSV or Parquet."
+        )
     lines = list(islice(io.StringIO(text, newline=""), 3 if names else SNIFFED_LINES))
     if not text.strip(' \t\r\n,;|"'):
         raise DomgenError(f"{where} is empty.")

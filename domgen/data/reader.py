@@ -52,21 +52,30 @@ def _ends_in_half_a_word(records: pl.Series, separator: str) -> bool:
     return any(word.startswith(last) and count > 1 for word, count in seen.items())
 
 
+def _is_totals(records: pl.Series, separator: str) -> bool:
+    mark = rf"\x{ord(separator):02x}"
+    word = "(grand )?totals?|sum|summe|gesamt|average|mean"
+    starts = records.tail(HEAD_ROWS).str.contains(rf'(?i)^[\s"{mark}]*({word}):?[\s"]*{mark}')
+    return len(starts) > 1 and starts[-1] and not starts[:-1].any()
+
+
 def _text_blocks(
     source: Source, header: Header, size: int, skipped: Counter[str]
 ) -> Iterator[pl.DataFrame]:
     chunks, name, mark = utf8_chunks(source, size), source.name, header.separator
     headings = [line.strip() for line in header.lines if line.strip()]
     for block, last, unfinished in split_records(chunks, mark, len(header.lines), name):
-        empty = block["record"].str.contains(rf'^[\s"\x1a\x{ord(mark):02x}]*$')
+        empty = block["record"].str.contains(rf'^[-\s"\x1a\x{ord(mark):02x}]*$')
         repeated = ~empty & block["record"].str.strip_chars().is_in(headings)
         skipped += Counter({"empty row": int(empty.sum()), "repeated header": int(repeated.sum())})
         block = block.filter(~(empty | repeated))
         if last and len(block):
             line, _, fields = block.row(-1)
             half = unfinished and _ends_in_half_a_word(block["record"], mark)
-            if half or fields < header.fields:
-                skipped[f"cut-off last line ({name}, line {line})"] += 1
+            totals = _is_totals(block["record"], mark)
+            if half or totals or fields < header.fields:
+                cause = "row of totals" if totals else "cut-off last line"
+                skipped[f"{cause} ({name}, line {line})"] += 1
                 block = block.head(-1)
         if len(ragged := block.filter(block["fields"] != header.fields)):
             line, _, fields = ragged.row(0)

@@ -15,7 +15,7 @@ import polars as pl
 
 from .dataset import Dataset, DomgenError
 from .reader import Table
-from .sources import Source, source_files
+from .sources import FileLog
 
 # %% ../../nbs/data/recordings.ipynb #37d548c6
 def _running_count(keys: pl.Series, seen: Counter[str]) -> pl.Series:
@@ -39,7 +39,7 @@ class Recordings:
     ) -> None:
         self.name, self.size = name, size
         self.excluded = {"/".join(pair): cause for pair, cause in (excluded or {}).items()}
-        self.rows_read, self.left_out = Counter[Source](), Counter[str]()
+        self.log, self.left_out = FileLog(), Counter[str]()
         self._in_stream, self._in_pair = Counter[str](), Counter[str]()
         self._tags: list[pl.DataFrame] = []
         self._values: list[np.ndarray] = []
@@ -57,7 +57,7 @@ class Recordings:
         stream: str | pl.Series,
     ) -> None:
         """Takes a block's rows, given each row's subject, activity (null for none) and stream."""
-        self.rows_read[table.source] += len(block)
+        self.log.add(table.source, len(block))
         given = {"subject": subject, "activity": activity, "stream": stream}
         tags = pl.DataFrame({"row": np.arange(len(block)), **given})
         pairs = (tags["subject"] + "/" + tags["activity"]).fill_null("")
@@ -94,7 +94,7 @@ class Recordings:
             y=tags["activity"].to_numpy().astype(str),
             domains=tags["subject"].to_numpy().astype(str),
             recordings=tags.select(run).to_series().to_numpy().astype(int),
-            files=source_files(self.rows_read),
+            files=self.log.files(),
             rows_left_out=dict(+self.left_out),
             notes=notes,
             excerpt=excerpt,

@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from .dataset import DomgenError
 from .sources import Source
 
-# %% ../../nbs/data/records.ipynb #a8078858
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# %% ../../nbs/data/records.ipynb #fa779ed5
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # the first that fits is taken
 
 
 def utf8_chunks(source: Source, size: int) -> Iterator[bytes]:
@@ -37,8 +37,11 @@ def utf8_chunks(source: Source, size: int) -> Iterator[bytes]:
                 chunk += more  # finish the last character
             try:
                 if decoder is None:
-                    match = from_bytes(chunk, threshold=np.inf, cp_isolation=ENCODINGS).best()
-                    decoder = codecs.getincrementaldecoder(match.encoding if match else "utf_8")()
+                    fits = from_bytes(chunk, threshold=np.inf, cp_isolation=ENCODINGS)
+                    encoding = min(
+                        (fit.encoding for fit in fits), key=ENCODINGS.index, default="utf_8"
+                    )
+                    decoder = codecs.getincrementaldecoder(encoding)()
                 yield decoder.decode(chunk).replace("\ufeff", "").encode()
             except UnicodeError as error:
                 raise DomgenError(
@@ -64,11 +67,9 @@ def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFram
     """The whole records that `text` starts with, their bytes, and the line that follows them."""
     data = np.frombuffer(text, np.uint8)
     breaks, separators = np.flatnonzero(data == _LF), data == ord(separator)
-    if _CR in text:
+    if _CR in text:  # alone, it is the line end of an old Mac
         returns = np.flatnonzero(data[:-1] == _CR)
-        if len(alone := returns[data[returns + 1] != _LF]):  # line ends of an old Mac
-            data, breaks = data.copy(), np.union1d(breaks, alone)
-            data[alone] = _LF
+        breaks = np.sort(np.append(breaks, returns[data[returns + 1] != _LF]))
     outside = np.arange(len(breaks))
     if _QUOTE in text:
         if len(strays := _stray_quotes(data, separator)):
@@ -81,16 +82,22 @@ def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFram
         separators &= ~quoted
     starts = np.append(0, breaks[outside] + 1)
     lines = line + np.append(0, outside + 1)
-    if len(long := lines[np.diff(starts, append=len(data)) > MAX_LINE]):
+    lengths = np.diff(starts, append=len(data))
+    if len(long := lines[lengths > MAX_LINE]):
         raise DomgenError(
             f"{name}, line {long[0]}: the line is longer than the limit of {MAX_LINE:,} bytes, "
             "or a quotation mark is not closed."
         )
-    counts = np.add.reduceat(separators[: starts[-1]].view(np.uint8), starts[:-1], dtype=np.uint32)
+    if (data[breaks[outside]] == _CR).any():
+        data = data.copy()
+        data[breaks[outside]] = _LF
+    narrow = np.min_scalar_type(lengths.max())  # sums of small integers are several times faster
+    counts = np.add.reduceat(separators[: starts[-1]].view(np.uint8), starts[:-1], dtype=narrow)
     records = pa.LargeStringArray.from_buffers(
         len(counts), pa.py_buffer(starts), pa.py_buffer(data)
     )
-    frame = pl.DataFrame({"line": lines[:-1], "record": pl.Series(records), "fields": counts + 1})
+    fields = counts.astype(int) + 1
+    frame = pl.DataFrame({"line": lines[:-1], "record": pl.Series(records), "fields": fields})
     return frame, int(starts[-1]), int(lines[-1])
 
 # %% ../../nbs/data/records.ipynb #88fc57d6

@@ -16,14 +16,16 @@ class Reservoir:
     def __init__(self, size: int | None) -> None:
         self.size = size
         self.bar = np.inf  # a row with a key above this need not be offered
+        self._held = 0
         self._keys: list[NDArray[np.float64]] = []
         self._rows: list[NDArray[np.float64]] = []
 
     def add(self, keys: NDArray[np.float64], rows: NDArray[np.float64]) -> None:
         self._keys.append(keys)
         self._rows.append(rows)
+        self._held += len(keys)
         # Waiting for a quarter more spreads the cost of copying over many rows.
-        if self.size and sum(map(len, self._keys)) > 1.25 * self.size:
+        if self.size and self._held > 1.25 * self.size:
             self.rows()
 
     def rows(self) -> NDArray[np.float64]:
@@ -33,5 +35,5 @@ class Reservoir:
             kept = np.sort(np.argpartition(keys, self.size - 1)[: self.size])
             keys, rows = keys[kept], rows[kept]
             self.bar = float(keys.max())
-        self._keys, self._rows = [keys], [rows]
+        self._keys, self._rows, self._held = [keys], [rows], len(keys)
         return rows

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_UNPACKED', 'MAX_GROWTH', 'MAX_NESTING', 'TABLES', 'PLAIN_TEXT', 'Source', 'natural_order', 'files_below',
-           'sources_in', 'find_sources', 'source_files']
+           'sources_in', 'find_sources', 'FileLog']
 
 # %% ../../nbs/data/sources.ipynb #4b7152d5
 import bz2
@@ -21,8 +21,8 @@ import weakref
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -214,13 +214,21 @@ def find_sources(paths: str | Path | Iterable[str | Path]) -> list[Source]:
         raise DomgenError("No file was given.")
     return list(found.values())
 
+# %% ../../nbs/data/sources.ipynb #f2ec24e7
+class FileLog:
+    """The rows read from each file, and its hash."""
 
-def source_files(rows: Mapping[Source, int]) -> list[SourceFile]:
-    """The files on disk behind some sources, given the rows read from each source."""
-    totals = Counter[tuple[Path, str]]()
-    for source, count in rows.items():
-        archive, inside, _ = source.name.partition(f"{source.path.name}/")
-        totals[source.path, archive + source.path.name if inside else source.name] += count
-    with ThreadPoolExecutor(4) as threads:
-        hashes = threads.map(lambda file: _on_disk(*file).sha256(), totals)
-    return [SourceFile(name, next(hashes), count) for (_, name), count in totals.items()]
+    def __init__(self) -> None:
+        self.rows = Counter[str]()
+        self._hashes: dict[str, Future[str]] = {}
+        self._thread = ThreadPoolExecutor(1)
+
+    def add(self, source: Source, rows: int) -> None:
+        folder, archive, _ = source.name.partition(f"{source.path.name}/")
+        name = folder + source.path.name if archive else source.name
+        if name not in self._hashes:
+            self._hashes[name] = self._thread.submit(_on_disk(source.path, name).sha256)
+        self.rows[name] += rows
+
+    def files(self) -> list[SourceFile]:
+        return [SourceFile(name, self._hashes[name].result(), n) for name, n in self.rows.items()]
