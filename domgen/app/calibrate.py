@@ -14,7 +14,7 @@ from typing import Any
 
 import polars as pl
 
-from .labels import label_keys, listed, matches
+from .labels import among, label_keys, listed
 from .model import Model, as_model, check_rate, now
 from .model_file import save
 from .outputs import check_model_output
@@ -95,16 +95,15 @@ class _BenignRows:
 
     def add(self, table: Table) -> int:
         features, read = self.model.features, 0
-        numbers, words = features.find(table.columns, table.source.name)
+        numbers, words = features.find_in(table)
         label = tag_if_present(table, self.label, self.model.label_column, is_label=True)
         for batch in batches_of(table, numbers, [*words, *label.columns]):
             X = features.matrix(batch.numbers, [batch.text[word] for word in words])
             keys = label_keys(label.cells(batch))
-            others = [key for key in keys.unique() if not matches(key, [*self.benign, ""])]
-            usable = ~keys.is_in(pl.Series(others, dtype=pl.String).implode())
+            usable = among(keys, [*self.benign, ""])
             self.sample.add(pl.from_numpy(X.to_numpy()).with_columns(all=0).filter(usable), ["all"])
             self.left_out["not labelled benign"] += len(batch) - int(usable.sum())
-            self.others.update(others[:20])
+            self.others.update(keys.filter(~usable).unique().head(20))
             read += len(batch)
         self.left_out.update(table.skipped)
         return read

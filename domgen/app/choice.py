@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['named_columns', 'Plan', 'plan_columns', 'named_like_a_label', 'unfit']
 
-# %% ../../nbs/app/choice.ipynb #64f280ea
+# %% ../../nbs/app/choice.ipynb #68c799be
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -15,6 +16,7 @@ import polars as pl
 
 from .features import commonest
 from .labels import label_key, listed, matches
+from ..data.cells import holds_numbers
 from ..data.columns import column_key, match_columns, words_of
 from ..data.dataset import DomgenError
 from ..data.reader import Table
@@ -47,27 +49,37 @@ class Plan:
 @dataclass
 class _Column:
     files: list[int] = field(default_factory=list)  # the tables that have it
-    kinds: set[str] = field(default_factory=set)  # "numbers" or "text", where it is not empty
+    kind: str = ""  # "numbers" or "text", once a file has shown a value
     cause: str = ""  # why it is no feature
 
 
 _PERSON = re.compile(r"person|subject|user|participant|volunteer", re.IGNORECASE)
+_SURVEYED = 3  # files of each layout whose first rows are searched for identifiers
 
 
 def _survey(tables: Sequence[Table], roles: Sequence[Collection[str]]) -> dict[str, _Column]:
     columns: dict[str, _Column] = {}
+    layouts: Counter[tuple[str, ...]] = Counter()
     for number, (table, taken) in enumerate(zip(tables, roles, strict=True)):
         earlier = {column_key(name): name for name in columns if name not in table.columns}
-        causes = identifier_columns(table.head) | shortcut_columns(table.columns)
+        layouts[layout := tuple(table.columns)] += 1
+        searched = layouts[layout] <= _SURVEYED
+        causes = identifier_columns(table.head) | shortcut_columns(layout) if searched else {}
         for name in (name for name in table.columns if name not in taken):
             known = name if name in columns else earlier.pop(column_key(name), name)
             column = columns.setdefault(known, _Column())
             column.files.append(number)
-            if table.head[name].null_count() < table.head.height:
-                column.kinds.add("numbers" if name in table.numbers else "text")
+            if column.kind != "numbers":
+                column.kind = _kind(table.head[name]) or column.kind
             person = "names a person, so it may be the --domain" if _PERSON.fullmatch(name) else ""
             column.cause = column.cause or causes.get(name, person)
     return columns
+
+
+def _kind(cells: pl.Series) -> str:
+    if not holds_numbers(cells):
+        return "text"
+    return "numbers" if cells.str.contains(r"\d").any() else ""
 
 
 def plan_columns(
@@ -82,7 +94,7 @@ def plan_columns(
     plan = Plan(asked=named_columns(use, list(columns), "--use: the table"))
     ignored = named_columns(ignore, [*columns, *chain(*roles)], "--ignore: the table")
     for name, column in columns.items():
-        is_text = column.kinds == {"text"}
+        is_text = column.kind == "text"
         lacking = min(set(range(len(tables))) - set(column.files), default=None)
         if name in plan.asked:
             cause = ""
@@ -90,7 +102,7 @@ def plan_columns(
             cause = "named in --ignore" if name in ignored else column.cause
         elif is_text and channels_only:
             cause = "is text, not a channel"
-        elif lacking is not None and "numbers" not in column.kinds:
+        elif lacking is not None and column.kind != "numbers":
             cause = f"is not in {tables[lacking].source.name}"
         else:
             cause = ""
@@ -98,7 +110,7 @@ def plan_columns(
             (plan.text if is_text else plan.numbers).append(name)
             continue
         plan.left_out[name] = cause
-        if column.kinds == {"numbers"} and lacking is None and name not in ignored:
+        if column.kind == "numbers" and lacking is None and name not in ignored:
             plan.suspects.append(name)
 
     for number, table in enumerate(tables):
@@ -140,6 +152,10 @@ def unfit(values: pl.Series, labels: pl.Series, classes: pl.Series, domains: pl.
             return "is text that seldom repeats"
     if "proto" in values.name.lower():
         return ""
+    if is_text and (values == values[0]).all():
+        return "is text that never changes"
+    if is_text and 2 * (values == "").sum() > len(values):
+        return "is text that is mostly empty"
     if named_like_a_label(values.name) and _gives(values, classes) > 0.9:
         return "restates the label"
     if is_text or values.head(10_000).n_unique() <= labels.n_unique():

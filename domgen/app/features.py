@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from .labels import label_keys
+from .labels import label_keys, listed
 from ..data.columns import match_columns
+from ..data.dataset import DomgenError
+from ..data.reader import Table
 
 # %% ../../nbs/app/features.ipynb #cecec00b
 MAX_INDICATORS = 32  # for each text column
@@ -36,6 +38,19 @@ class Features:
         """What another table calls the columns of numbers, and those of text."""
         found = match_columns([*self.numbers, *self.categories], columns, where)
         return found[: len(self.numbers)], found[len(self.numbers) :]
+
+    def find_in(self, table: Table) -> tuple[list[str], list[str]]:
+        """As `find`. It refuses codes, such as 6, in a column that held names, such as TCP."""
+        numbers, text = self.find(table.columns, table.source.name)
+        for name, known in zip(text, self.categories.values(), strict=True):
+            cells = table.head[name].drop_nulls()
+            codes = len(cells) and cells.str.contains(r"^[\d.]+$").all()
+            if codes and all(map(str.islower, known)):
+                raise DomgenError(
+                    f"{table.source.name} has numbers in {name!r}, such as {cells[0]}, "
+                    f"where the model knows {listed(known, most=3)}."
+                )
+        return numbers, text
 
     def matrix(self, numbers: Iterable[pl.Series], text: Iterable[pl.Series]) -> pd.DataFrame:
         """The features of some rows, whose columns come in the order that `find` gives."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from .choice import Plan, plan_columns, unfit
 from .features import Features, commonest
-from .labels import Spellings, Tag, label_key, label_keys, listed, matches
+from .labels import Spellings, Tag, among, label_key, label_keys, listed, matches, shown
 from .roles import Roles
 from .streams import Sample, batches_of
 from ..data.columns import match_columns
@@ -98,18 +98,16 @@ class _Reading:
         self.place += 1
 
     def _usable(self, rows: pl.DataFrame) -> pl.DataFrame:
-        causes = {"no label": pl.col("label") == ""}
-        causes["a label named in --skip-label"] = self._among(self.roles.skip_labels)
-        if self.roles.domain:
-            causes["no domain"] = (pl.col("domain") == "") & ~self._among(self.roles.benign)
+        roles, labels = self.roles, rows["label"]
+        causes = {"no label": labels == ""}
+        causes["a label named in --skip-label"] = among(labels, roles.skip_labels)
+        if roles.domain:
+            causes["no domain"] = (rows["domain"] == "") & ~among(labels, roles.benign)
+        usable = np.ones(rows.height, bool)
         for cause, unusable in causes.items():
-            before, rows = rows.height, rows.filter(~unusable)
-            self.left_out[cause] += before - rows.height
-        return rows
-
-    def _among(self, patterns: Sequence[str]) -> pl.Expr:
-        keys = [key for key in self.labels.names() if matches(key, patterns)]
-        return pl.col("label").is_in(keys) if keys else pl.lit(False)
+            self.left_out[cause] += int((usable & unusable.to_numpy()).sum())
+            usable &= ~unusable.to_numpy()
+        return rows if usable.all() else rows.filter(usable)
 
     def finish(self, name: str) -> Gathered:
         roles, plan, rows = self.roles, self.plan, self.sample.rows()
@@ -117,7 +115,10 @@ class _Reading:
             causes = ", ".join(
                 f"{count:,} with {cause}" for cause, count in (+self.left_out).items()
             )
-            raise DomgenError(f"The files hold no rows to use{f' ({causes})' if causes else ''}.")
+            where = listed([file.name for file in self.files], most=3)
+            raise DomgenError(
+                f"There are no rows to use in {where}{f': {causes}' if causes else ''}."
+            )
         roles.check_labels(self.labels.names())
         self.left_out[f"beyond the {self.sample.most or 0:,} of each label (--max-rows)"] = (
             self.sample.seen - rows.height
@@ -127,7 +128,7 @@ class _Reading:
             _spelt(rows["domain"], self.domains) if roles.domain else np.full(len(y), "all", object)
         )
         if roles.benign:
-            attack = ~rows.with_columns(benign=self._among(roles.benign))["benign"].to_numpy()
+            attack = ~among(rows["label"], roles.benign).to_numpy()
             y, domains = (
                 attack.astype(np.intp),
                 _families(domains if roles.domain else labels, attack),
@@ -217,23 +218,25 @@ def account(gathered: Gathered) -> str:
     """What was read, what was used, and what was left out and why."""
     data, roles, features = gathered.dataset, gathered.roles, gathered.features
     read = sum(file.rows for file in data.files)
-    lines = [f"Read {read:,} rows from {len(data.files):,} file(s), and used {len(data.X):,}."]
+    files = f"{len(data.files):,} files" if data.files[1:] else "one file"
+    lines = [f"Read {read:,} rows from {files}, and used {len(data.X):,}."]
     lines += [f"  Left out, {cause}: {count:,}" for cause, count in data.rows_left_out.items()]
     lines.append(
         f"Labels, from {roles.label}:" if roles.label else "No labels, so all rows are benign:"
     )
     for label, count in gathered.counts.items():
         note = " (benign)" if matches(label_key(label), roles.benign) else ""
-        lines.append(f"  {count:>9,}  {label}{note}")
+        lines.append(f"  {count:>9,}  {shown(label)}{note}")
     if roles.domain:
         lines.append(f"Domains, from {roles.domain}: {listed(sorted(set(data.domains)))}")
     lines.append(
-        f"Features: {len(features.numbers):,} column(s) of numbers: {listed(features.numbers)}"
+        f"Columns of numbers used ({len(features.numbers):,}): {listed(features.numbers, most=6)}"
     )
     lines += [
-        f"  and {name}, as text: {listed(known)}" for name, known in features.categories.items()
+        f"Text used, {shown(name)}: {listed(known, most=6)}"
+        for name, known in features.categories.items()
     ]
     if data.columns_left_out:
         lines.append("Columns left out (--use brings one back):")
-        lines += [f"  {name}: {cause}" for name, cause in data.columns_left_out.items()]
+        lines += [f"  {shown(name)}: {cause}" for name, cause in data.columns_left_out.items()]
     return "\n".join(lines)

@@ -54,7 +54,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         return rebuild(json.loads(arrays["document"].tobytes())["model"], arrays)
     except (ValueError, TypeError, KeyError, RecursionError, safetensors.SafetensorError) as error:
         raise DomgenError(
-            f"{path} cannot be opened by domgen {__version__}, and may need a later one: {error}"
+            f"{path} cannot be opened by domgen {__version__}, so upgrade it: {error}"
         ) from error
 
 

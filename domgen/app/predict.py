@@ -18,7 +18,7 @@ import pandas as pd
 import polars as pl
 
 from .carried import Carried
-from .labels import Tag, label_keys
+from .labels import Tag, label_keys, shown
 from .model import Model, as_model
 from .outputs import check_output, is_parquet, row_writer
 from .roles import Names, as_list, tag_if_present
@@ -70,7 +70,7 @@ class Predictions:
     note: str = ""
 
     def __str__(self) -> str:
-        given = ", ".join(f"{rows:,} {name}" for name, rows in self.counts.items())
+        given = ", ".join(f"{rows:,} {shown(name)}" for name, rows in self.counts.items())
         lines = [f"Predicted {sum(self.counts.values()):,} rows: {given}."]
         lines += [f"  Skipped, {cause}: {count:,}" for cause, count in self.skipped.items()]
         if self.metrics:
@@ -80,7 +80,8 @@ class Predictions:
                 f"  {'rows':>9}  {self.by_label.columns[2]:>6}",
             ]
             lines += [
-                f"  {n:>9,}  {share:>6.1%}  {name}" for name, n, share in self.by_label.to_numpy()
+                f"  {n:>9,}  {share:>6.1%}  {shown(name)}"
+                for name, n, share in self.by_label.to_numpy()
             ]
         return "\n".join(filter(None, [*lines, self.note]))
 
@@ -115,7 +116,7 @@ def predict(
     plans = [
         (
             table,
-            model.features.find(table.columns, table.source.name),
+            model.features.find_in(table),
             tag_if_present(table, label, model.label_column, is_label=True),
             tag_if_present(table, domain, model.domain if window else None),
         )

@@ -45,6 +45,9 @@ def tag_if_present(
     return Tag(asked, table, is_label=is_label)
 
 
+_LOOKS_BENIGN = re.compile(r"(?!.*(non|not).?benign).*benign|normal(?![a-z])")
+
+
 @dataclass(frozen=True)
 class Roles:
     """The options that describe a user's files."""
@@ -148,7 +151,7 @@ class Roles:
         require_labels(self.skip_labels, names, "--skip-label")
         for key, name in names.items() if self.benign else ():
             named = matches(key, [*self.benign, *self.skip_labels])
-            if not named and re.match(r"benign|normal(?![a-z])", key):
+            if not named and _LOOKS_BENIGN.match(key):
                 raise DomgenError(
                     f"The label {name!r} would count as an attack. "
                     f"Add --benign {name!r} or --skip-label {name!r}."

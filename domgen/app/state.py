@@ -39,6 +39,8 @@ METHODS = {  # those that `domgen fit --method` offers
 STORABLE = METHODS | {  # and their parts
     "Scaler": "methods.scaling",
     "FourierProjection": "methods.fourier_projection",
+    "Channels": "methods.channels",
+    "Discriminant": "methods.discriminant",
     "LinearSVM": "methods.linear_svm",
     "NearestNeighbour": "methods.projected",
     "Projected": "methods.projected",

@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['MAX_LABELS', 'Tally']
 
-# %% ../../nbs/app/tally.ipynb #6501dc86
+# %% ../../nbs/app/tally.ipynb #21dd6576
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import polars as pl
-from sklearn.metrics import roc_auc_score
 
-from .labels import Spellings, label_keys, matches
+from .labels import Spellings, among, label_keys, matches
 from ..data.dataset import DomgenError
 
-# %% ../../nbs/app/tally.ipynb #85b59a18
+# %% ../../nbs/app/tally.ipynb #6a54d0a1
 MAX_LABELS = 1000
+_BINS = 20_000  # on each side of zero
 
 
 class Tally:
@@ -29,7 +29,7 @@ class Tally:
         self.abandoned = ""  # why the labels could not be scored
         self._labels = Spellings("The label", MAX_LABELS)
         self._hits: Counter[tuple[str, bool]] = Counter()  # (label, an alarm or the right class)
-        self._scores: Counter[tuple[bool, float]] = Counter()  # (an attack, bin)
+        self._scores = np.zeros((2, 2 * _BINS + 1))  # of benign rows, and of attacks
 
     def add(self, labels: pl.Series, answers: pl.DataFrame) -> None:
         if self.abandoned:
@@ -39,18 +39,17 @@ class Tally:
                 pl.col("label") != ""
             )
         except DomgenError as error:  # the predictions are still wanted
-            self.abandoned, self._hits, self._scores = str(error), Counter(), Counter()
+            self.abandoned, self._hits = str(error), Counter()
             return
         if self.benign:
             hit = rows["prediction"] != self.benign[0]
-            attacks = pl.Series(
-                [k for k in rows["label"].unique() if not matches(k, self.benign)], dtype=pl.String
-            )
-            attack, bins = rows["label"].is_in(attacks.implode()), rows["score"].arcsinh().round(3)
-            self._scores.update(_counts(attack, bins))
+            attack = ~among(rows["label"], self.benign).to_numpy()
+            bins = (1000 * np.arcsinh(rows["score"].to_numpy())).round().clip(-_BINS, _BINS) + _BINS
+            np.add.at(self._scores, (attack.astype(int), bins.astype(int)), 1)
         else:
             hit = label_keys(rows["prediction"]) == rows["label"]
-        self._hits.update(_counts(rows["label"], hit))
+        for key, is_hit, count in rows.with_columns(hit=hit).group_by("label", "hit").len().rows():
+            self._hits[key, is_hit] += count
 
     def by_label(self) -> pd.DataFrame:
         """Each label's rows, and the share that raised an alarm or were labelled right."""
@@ -62,28 +61,20 @@ class Tally:
 
     def metrics(self) -> dict[str, float]:
         """Those that the labels present allow, as fractions."""
-        shares: dict[str, list[tuple[bool, int]]] = {}
+        if not self._hits:
+            return {}
+        counts = np.zeros((2, 2))  # [whether benign, whether a hit]
         for (key, hit), rows in self._hits.items():
-            benign = matches(key, self.benign)
-            shares.setdefault("accuracy", []).append((hit != benign, rows))
-            if self.benign:
-                shares.setdefault("false_alarm_rate" if benign else "recall", []).append(
-                    (hit, rows)
-                )
-        found = {
-            name: sum(rows for hit, rows in parts if hit) / sum(rows for _, rows in parts)
-            for name, parts in sorted(shares.items())
-        }
-        if {"false_alarm_rate", "recall"} <= found.keys():
-            attack, bins = zip(*self._scores, strict=True)
-            found["auroc"] = float(
-                roc_auc_score(attack, bins, sample_weight=[*self._scores.values()])
-            )
-        elif self._hits and not self.benign:
-            found["balanced_accuracy"] = float(self.by_label()["right"].mean())
-        return found
-
-
-def _counts(first: pl.Series, second: pl.Series) -> dict[tuple[Any, Any], int]:
-    pairs = pl.DataFrame({"first": first, "second": second}).group_by("first", "second").len()
-    return {(a, b): rows for a, b, rows in pairs.iter_rows()}
+            counts[int(matches(key, self.benign)), int(hit)] += rows
+        others, benign = counts
+        found = {"accuracy": (others[1] + benign[0]) / counts.sum()}
+        if not self.benign:
+            found["balanced_accuracy"] = self.by_label()["right"].mean()
+        elif others.any():
+            found["recall"] = others[1] / others.sum()
+        if benign.any():
+            found["false_alarm_rate"] = benign[1] / benign.sum()
+        if benign.any() and others.any():
+            low, high = self._scores / self._scores.sum(axis=1, keepdims=True)
+            found["auroc"] = high @ (low.cumsum() - low / 2)  # a tie counts as half
+        return {name: float(value) for name, value in found.items()}
