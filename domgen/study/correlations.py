@@ -12,6 +12,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from ..data.families import BENIGN
 from ..methods.inputs import Floats
 from ..methods.scaling import Scaler
 from .report import Block, Picture, Section
@@ -55,7 +56,7 @@ def correlation_section(X: Floats, domains: Mapping[str, Rows], source: Sequence
     )
     nearest = table[list(source)].min(axis=1).drop(index=[*source]).sort_values(ascending=False)
     listed = ", ".join(
-        f"{names[n]} ({d:.2f})" for n, d in nearest.items() if not n.startswith("Benign")
+        f"{names[n]} ({d:.2f})" for n, d in nearest.items() if not n.startswith(BENIGN)
     )
     shown = table.map("{:.2f}".format).rename(index=names, columns=names).rename_axis("Domain")
     blocks: list[Block] = [

@@ -12,6 +12,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ..data.families import BENIGN, OTHER_DAY
 from .registry import PAPER_METHODS
 
 # %% ../../nbs/study/designs.ipynb #c8f2bba1
@@ -47,19 +48,10 @@ DESIGNS = {
     ),
 }
 
-# %% ../../nbs/study/designs.ipynb #7a498273
+# %% ../../nbs/study/designs.ipynb #aeb9fa5d
 _COLUMNS = {
-    1: [
-        "Slowloris",
-        "GoldenEye",
-        "Infiltration",
-        "Bot",
-        "Web",
-        "HOIC",
-        "Hulk",
-        "Benign (20 February)",
-    ],
-    2: ["DDoS", "DoS", "Recon", "Spoofing", "MQTT", "Mirai", "Web", "Benign"],
+    1: ["Slowloris", "GoldenEye", "Infiltration", "Bot", "Web", "HOIC", "Hulk", OTHER_DAY],
+    2: ["DDoS", "DoS", "Recon", "Spoofing", "MQTT", "Mirai", "Web", BENIGN],
 }
 _PRINTED = {
     1: """

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..data.families import BENIGN
 from .metrics import ranking_metrics
 from .scores import Record
-from .splits import BENIGN, TRAINING, Rows
+from .splits import TRAINING, Rows
 from .trials import Features, Outputs, Trial
 
 # %% ../../nbs/study/detection.ipynb #f92a9e49

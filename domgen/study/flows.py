@@ -17,19 +17,29 @@ import pandas as pd
 from ..data.dataset import DomgenError
 from ..methods.conformal import rows_needed
 from . import detection, sensitivity
+from .choices import chosen_scores
 from .designs import DESIGNS, SHARES, Design
-from .flow_report import flow_findings
+from .flow_report import CRITERIA, HELD_OUT, flow_findings
 from .latents import look_inside
 from .plan import Findings, Study
 from .registry import Method, method_names, methods_of
 from .runner import Job
-from .scores import scores_table
+from .scores import where
 from .splits import Caps, Split, Splitter, inner_splits, row_keys
-from .trials import Measure, Trial, context_of, features, trial_jobs, trials_of
+from domgen.study.trials import (
+    Measure,
+    Trial,
+    context_of,
+    features,
+    repeats,
+    scores_of,
+    trial_jobs,
+    trials_of,
+)
 
-# %% ../../nbs/study/flows.ipynb #615f2d0e
+# %% ../../nbs/study/flows.ipynb #eef8ffbc
 METHOD_NAMES = method_names("flows")
-PROTOCOLS = ["paper", "leave-one-family-out", "sensitivity"]
+PROTOCOLS = ["paper", HELD_OUT, "sensitivity"]
 QUICK = Caps(benign=600, family=150, source=800, validation=50, test=200)
 
 
@@ -44,7 +54,7 @@ def splits_of(study: Study, splitters: Sequence[Splitter], design: Design | None
             splits += paper if "paper" in protocols else []
             if "sensitivity" in protocols:
                 splits += [replace(split, protocol="sensitivity") for split in paper]
-    if "leave-one-family-out" in protocols and len(families) > 1:
+    if HELD_OUT in protocols and len(families) > 1:
         splits += [splitter.leave_out(family) for splitter in splitters for family in families]
     if not splits:
         raise DomgenError(
@@ -68,10 +78,8 @@ def _for_coral(split: Split) -> Split:
 def flow_trials(
     study: Study, methods: Sequence[Method], splits: Sequence[Split]
 ) -> Iterator[Trial]:
-    """Every setting on every split that has something to test, and on any inner splits."""
+    """Every setting on every split, and on its inner splits if they are to choose."""
     for split in splits:
-        if split.held_out and not len(split.test[split.held_out]):
-            continue
         inner = (
             inner_splits(split, study.dataset.y)
             if study.selection == "leave-one-domain-out"
@@ -108,9 +116,13 @@ def run(study: Study) -> Findings:
     context = context_of(study, **({"hidden": design.hidden} if design else {}))
     data, measure = features(study), _measure(study)
 
+    folds = [split for split in by[HELD_OUT] if len(split.test[split.held_out])]
+    first = [split for split in folds if split.seed == study.seeds[0]]
+    later = [split for split in folds if split.seed != study.seeds[0]]
+
     jobs: list[Job] = []
-    for protocol in ("paper", "leave-one-family-out"):
-        jobs += trial_jobs(list(flow_trials(study, methods, by[protocol])), context, measure)
+    for searched in (by["paper"], first):
+        jobs += trial_jobs(list(flow_trials(study, methods, searched)), context, measure)
     swept = [split for split in by["sensitivity"] if split.share == sensitivity.SHARE]
     looks = []
     if swept and any(method.name == "MTLSRED" for method in methods):
@@ -128,15 +140,20 @@ def run(study: Study) -> Findings:
     results = study.run([*jobs, *looks], data)
     inside = results.pop() if looks else None
 
+    chosen = chosen_scores(where(scores_of(results), protocol=HELD_OUT), study.selection, CRITERIA)
+    jobs = list(trial_jobs(repeats(methods, later, chosen), context, measure))
+    results += study.run(jobs, data, "Other seeds")
+
     if by["paper"] and dataset.shortcuts is not None and dataset.shortcuts.shape[1]:
         ends = [split for split in by["sensitivity"] if split.share in (SHARES[0], SHARES[-1])]
         again = trial_jobs(trials_of(sensitivity.with_shortcuts(methods), ends), context, measure)
         results += study.run(
-            list(again), features(study, pd.concat([dataset.X, dataset.shortcuts], axis=1))
+            list(again),
+            features(study, pd.concat([dataset.X, dataset.shortcuts], axis=1)),
+            "Shortcuts",
         )
 
-    scores = scores_table(record for result in results for record in result or [])
-    findings = flow_findings(study, scores, design, by, splitters[0], data, inside)
+    findings = flow_findings(study, scores_of(results), design, by, splitters[0], data, inside)
     grids = {f"{method.name} {method.variant}".strip(): method.settings for method in methods}
     settings: dict[str, Any] = {"caps": caps._asdict(), "networks": context, "grids": grids}
     return replace(

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.manifold import TSNE
 
+from ..data.families import BENIGN
 from .registry import Method, grid
 from .report import Picture, Section
-from .splits import BENIGN, Split
+from .splits import Split
 from .style import COLOURS, MARKERS, literal, panels
 from .trials import Features, fit_trials, trials_of
 
@@ -47,7 +48,11 @@ def latent_section(found: dict[str, Any]) -> Section:
     domains = np.array(found["domains"])
     for axes, title, points in zip(both, _BETAS, found["points"], strict=True):
         for place, (name, role) in enumerate(found["roles"].items()):
-            colour = COLOURS[-1] if name == BENIGN else COLOURS[(place - 1) % (len(COLOURS) - 1)]
+            colour = (
+                COLOURS[-1]
+                if name.startswith(BENIGN)
+                else COLOURS[(place - 1) % (len(COLOURS) - 1)]
+            )
             axes.scatter(
                 *np.array(points)[domains == name].T, s=15, marker=MARKERS[place % len(MARKERS)],
                 edgecolors=colour, facecolors="none" if role == "unseen" else colour,

@@ -47,9 +47,10 @@ class Study:
     workers: int | None = None
     progress: bool = True
     failures: dict[str, str] = field(default_factory=dict)
+    finished: int = 0  # jobs
     remarks: list[str] = field(default_factory=list)  # caveats for the top of the report
 
-    def run(self, jobs: Sequence[Job], data: Any) -> list[Any]:
+    def run(self, jobs: Sequence[Job], data: Any, title: str = "Study") -> list[Any]:
         """Each job's result, or None where it failed. Failures are named in the report."""
         results, failures = run_jobs(
             jobs,
@@ -57,10 +58,11 @@ class Study:
             self.folder / ".jobs",
             scheduler=self.scheduler,
             workers=self.workers,
-            progress=self.progress,
+            progress=title if self.progress else None,
         )
         self.failures |= failures
-        if jobs and all(result is None for result in results):
+        self.finished += sum(result is not None for result in results)
+        if failures and not self.finished:
             name, error = next(iter(failures.items()))
             raise DomgenError(f"every job failed, the first being {name}: {error}")
         return results

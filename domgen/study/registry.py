@@ -46,7 +46,7 @@ class Method:
         if self.own is not None:
             model = clone(self.own)
             seeded = [name for name in model.get_params() if name.endswith("random_state")]
-            return model.set_params(**dict.fromkeys(seeded, context["random_state"]))
+            return model.set_params(**dict.fromkeys(seeded, context["random_state"]) | settings)
         model = getattr(import_module(self.module), self.name)()
         known = {name: value for name, value in context.items() if name in model.get_params()}
         return model.set_params(**known | settings)
@@ -104,22 +104,19 @@ def methods_of(study: Study) -> list[Method]:
         if study.methods is None
         else set(study.methods)
     )
-    budget = 1 if not study.tune else 2 if study.quick else None
-    methods = [
-        replace(method, settings=method.settings[:: 3 if study.quick else 1][:budget])
-        for method in METHODS
-        if method.name in names and (study.tune or method.variant != "tuned")
-    ]
-    for name, estimator in study.estimators.items():
+    methods = [m for m in METHODS if m.name in names and (study.tune or m.variant != "tuned")]
+    for name, given in study.estimators.items():
+        estimator, settings = given if isinstance(given, tuple) else (given, [{}])
         if name in names or not all(hasattr(estimator, need) for need in ("get_params", "predict")):
             raise DomgenError(f"{name!r} must be a scikit-learn classifier, with a name of its own")
-        methods.append(Method(name, own=estimator))
-    return methods
+        methods.append(Method(name, settings, own=estimator))
+    budget = slice(1) if not study.tune else slice(0, 4, 3) if study.quick else slice(None)
+    return [replace(method, settings=method.settings[budget]) for method in methods]
 
 
 def labelled(scores: pd.DataFrame) -> pd.DataFrame:
     """The scores with a column `Method`, which names the method and its variant for a reader."""
     name = scores["method"].replace(HISTOGRAM, "HistGradientBoosting")
     return scores.assign(
-        Method=name.where(scores["variant"] == "", name + ", " + scores["variant"])
+        Method=name.where(scores["variant"] == "", name + " (" + scores["variant"] + ")")
     )

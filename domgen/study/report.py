@@ -81,8 +81,9 @@ _BLOCK_STYLE = """
 .domgen .finding { font-size: 1.12em; line-height: 1.5; border-left: 4px solid #0072B2;
   background: #0072B214; padding: .8em 1em; margin: 1em 0 }
 .domgen .note { border-left: 4px solid #E69F00; background: #E69F0018; padding: .55em 1em }
-.domgen .caption, .domgen summary { font-size: .9em; opacity: .85; margin: 1.1em 0 .4em }
-.domgen summary { cursor: pointer }
+.domgen .caption { font-size: .88em; opacity: .8; margin: .3em 0 1.5em }
+.domgen .heading, .domgen summary { font-size: .92em; margin: 1.4em 0 .5em }
+.domgen summary { cursor: pointer; margin-top: .6em }
 .domgen figure { margin: 1.5em 0 }
 .domgen img { width: 100%; max-width: 900px; height: auto }
 .domgen .scroll { overflow-x: auto; margin-bottom: 1.4em }
@@ -91,14 +92,16 @@ _BLOCK_STYLE = """
 .domgen th, .domgen td { padding: .32em .6em; vertical-align: top }
 .domgen th { vertical-align: bottom }
 .domgen tbody tr { border-top: 1px solid #8885; background: none }
-.domgen tbody tr.more { border-top: none }
+.domgen th.part { text-align: left; background: #8881 }
 .domgen .words { text-align: left }
-.domgen td.words:first-child { min-width: 9em }
-.domgen .figure { text-align: right; display: table-cell }
-.domgen td.figure { white-space: nowrap }
+.domgen .number { text-align: right }
+.domgen td.number { white-space: nowrap }
 .domgen th.group { text-align: center; border-bottom: 1px solid #888 }
 .domgen td small { opacity: .7; font-size: .85em }
 .domgen td small.printed { display: block; color: #A34700; opacity: 1 }
+.domgen .dense table { font-size: .78em }
+.domgen .dense th, .domgen .dense td { padding-inline: .45em }
+.domgen .dense small { display: block }
 """
 _PAGE_STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 62rem;

@@ -73,10 +73,11 @@ def run_study(
     """Runs the study of a data set, given by name or as a `Dataset`, and writes its report.
 
     `methods` and `protocols` are lists of names, or names between commas; the default is all.
-    `estimators` adds your own, by name. `seeds` is a count: five, or two if `quick`. Without `tune`
-    each method has one setting; with it, `selection` says what chooses among them. `data_dir`,
-    `max_rows` and `full` go to `load_dataset`. Jobs run in `workers` local processes, one a core by
-    default, or on the Dask cluster at `scheduler`.
+    `estimators` adds your own, by name: each a classifier, or a pair of one and a list of settings.
+    `seeds` is a count: five, or two if `quick`. Without `tune` each method has one setting; with
+    it, `selection` says what chooses among them. `data_dir`, `max_rows` and `full` go to
+    `load_dataset`. Jobs run in `workers` local processes, one a core by default, or on the Dask
+    cluster at `scheduler`.
 
     If a job fails, the others are saved and reported, and then an error names it.
     """

@@ -107,9 +107,12 @@ def run_jobs(
     *,
     scheduler: str | None = None,
     workers: int | None = None,
-    progress: bool = True,
+    progress: str | None = None,
 ) -> tuple[list[Any], dict[str, str]]:
-    """Each job's result, in order and None where it failed, and each failure's error by name."""
+    """Each job's result, in order and None where it failed, and each failure's error by name.
+
+    `progress` is the title of a progress bar, if one is wanted.
+    """
     context = (code_version(), library_versions(), joblib.hash(data))
     paths, results, failures = {}, {}, {}
     for place, job in enumerate(jobs):
@@ -127,8 +130,8 @@ def run_jobs(
         outcomes = (
             _on_cluster(waiting, data, scheduler) if scheduler else _locally(waiting, data, workers)
         )
-        title = f"Study ({len(results)} jobs already done)" if results else "Study"
-        with progress_bar(len(waiting), title, "job", progress) as bar:
+        title = f"{progress} ({len(results)} jobs already done)" if results else str(progress)
+        with progress_bar(len(waiting), title, "job", progress is not None) as bar:
             for place, result, error in outcomes:
                 if result is None:
                     failures[jobs[place].name] = error.strip().splitlines()[-1]

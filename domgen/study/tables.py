@@ -98,43 +98,46 @@ class Table:
         ])  # fmt: skip
 
     def html(self) -> str:
+        """Of several label columns, the first becomes headings, which leaves room for figures."""
         labels, groups, (header, *body) = self._grid()
+        skip = int(labels > 1)
         wordy = [  # a column of words is set left and may wrap; one of figures is set right
-            place < labels or any(re.search(r"[^\W\d_]{3}", row[place]) for row in body)
+            place < labels or any(re.match(r"[^\d−–-]", row[place]) for row in body)
             for place in range(len(header))
         ]
 
-        def line(row: list[str], tag: str, kind: str = "") -> str:
-            cells = (
-                f'<{tag} class="{"words" if words else "figure"}">{_cell(text)}</{tag}>'
+        def line(row: list[str], tag: str) -> str:
+            cells = [
+                f'<{tag} class="{"words" if words else "number"}">{_cell(text)}</{tag}>'
                 for text, words in zip(row, wordy, strict=True)
-            )
-            return f'<tr class="{kind}">{"".join(cells)}</tr>'
+            ]
+            return f"<tr>{''.join(cells[skip:])}</tr>"
 
         spans = "".join(
             f'<th colspan="{len([*run])}" class="{"group" if group else ""}">{escape(group)}</th>'
-            for group, run in groupby(groups)
+            for group, run in groupby(groups[skip:])
         )
-        lines = []
-        for above, row in zip([None, *body], body, strict=False):
-            repeats = labels > 1 and above is not None and above[0] == row[0]
-            lines.append(line(["", *row[1:]], "td", "more") if repeats else line(row, "td"))
-        head = (f"<tr>{spans}</tr>" if any(groups) else "") + line(header, "th")
+        head, lines = (f"<tr>{spans}</tr>" if any(groups) else "") + line(header, "th"), ""
+        for label, rows in groupby(body, lambda row: row[0]):
+            heading = f'<tr><th class="part" colspan="{len(header) - 1}">{escape(label)}</th></tr>'
+            lines += heading * skip + "".join(line(row, "td") for row in rows)
         table = (
-            '<div class="scroll"><table data-quarto-disable-processing="true">'
-            f"<thead>{head}</thead><tbody>{''.join(lines)}</tbody></table></div>"
+            f'<div class="scroll{" dense" * (wordy.count(False) > 7)}">'
+            '<table data-quarto-disable-processing="true">'
+            f"<thead>{head}</thead><tbody>{lines}</tbody></table></div>"
         )
         if self.folded:
             return f"<details><summary>{escape(self.caption)}</summary>{table}</details>"
-        return f'<p class="caption">{escape(self.caption)}</p>{table}'
+        return f'<p class="heading">{escape(self.caption)}</p>{table}'
 
 
 def _cell(text: str) -> str:
-    """A cell in HTML, with a deviation or a bracketed figure after its number set in small type."""
-    parts = re.fullmatch(r"([−\d.]+†?) ((?:± [\d.]+†?)?) ?((?:\[[\d.]+\])?)", text)
+    """A cell in HTML. After a number, a deviation and a bracketed figure are set in small type."""
+    parts = re.fullmatch(r"([−\d.]+†?)(?: (± [\d.]+†?))?(?: (\[[\d.]+\]))?", text)
     if not parts:
         return escape(text)
-    number, deviation, printed = parts.groups()
-    return f"{number} <small>{deviation}</small>" + (
-        f'<small class="printed">{printed}</small>' if printed else ""
+    number, *small = parts.groups()
+    kinds = zip(["deviation", "printed"], small, strict=True)
+    return number + "".join(
+        f' <small class="{kind}">{part}</small>' for kind, part in kinds if part
     )

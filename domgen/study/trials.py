@@ -4,10 +4,9 @@
 
 # %% auto #0
 __all__ = ['Measure', 'Features', 'Trial', 'features', 'context_of', 'fit_trials', 'Outputs', 'run_trials', 'trial_jobs',
-           'trials_of']
+           'scores_of', 'trials_of', 'repeats']
 
-# %% ../../nbs/study/trials.ipynb #8d2a8d1e
-import json
+# %% ../../nbs/study/trials.ipynb #8a8ac4cb
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +26,7 @@ from ..methods.scaling import Scaler
 from .plan import Study
 from .registry import Method, Settings
 from .runner import Job
-from .scores import Record, records
+from .scores import Record, records, scores_table, settings_json
 from .splits import Rows, Split
 
 # %% ../../nbs/study/trials.ipynb #1bc70896
@@ -154,7 +153,7 @@ def run_trials(
     alike = defaultdict(list)
     for trial in trials:
         rows = trial.rows(data.y).tobytes()
-        alike[json.dumps(trial.settings), trial.split.seed, rows].append(trial)
+        alike[repr(trial.settings), trial.split.seed, rows].append(trial)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*diverged")
         models = fit_trials(data, [group[0] for group in alike.values()], context)
@@ -198,6 +197,11 @@ def trial_jobs(trials: Sequence[Trial], context: dict[str, Any], measure: Measur
             )
 
 
+def scores_of(results: Sequence[list[Record] | None]) -> pd.DataFrame:
+    """The records of the jobs that did not fail, as one table."""
+    return scores_table(record for result in results for record in result or [])
+
+
 def trials_of(methods: Sequence[Method], splits: Sequence[Split]) -> list[Trial]:
     """Every setting of every method on every split."""
     return [
@@ -205,4 +209,16 @@ def trials_of(methods: Sequence[Method], splits: Sequence[Split]) -> list[Trial]
         for split in splits
         for method in methods
         for settings in method.settings
+    ]
+
+# %% ../../nbs/study/trials.ipynb #e7277895
+def repeats(
+    methods: Sequence[Method], splits: Sequence[Split], chosen: pd.DataFrame
+) -> list[Trial]:
+    """The trials on `splits` whose setting the scores `chosen` hold for the same fold."""
+    picked = set(chosen[["method", "variant", "held_out", "settings"]].itertuples(False, None))
+    return [
+        t
+        for t in trials_of(methods, splits)
+        if (t.method.name, t.method.variant, t.split.held_out, settings_json(t.settings)) in picked
     ]
