@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..data.dataset import Dataset, DomgenError
 from .report import Section
-from .runner import Job, run_jobs
+from .runner import Job, Remote, run_jobs
 from .verdicts import Verdict
 
 # %% ../../nbs/study/plan.ipynb #44eaf625
@@ -43,7 +43,7 @@ class Study:
     selection: str = "source"
     window: int | None = None
     device: str = "auto"
-    scheduler: str | None = None
+    cluster: Remote | None = None
     workers: int | None = None
     progress: bool = True
     failures: dict[str, str] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Study:
             jobs,
             data,
             self.folder / ".jobs",
-            scheduler=self.scheduler,
+            cluster=self.cluster,
             workers=self.workers,
             progress=title if self.progress else None,
         )

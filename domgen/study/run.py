@@ -9,9 +9,10 @@ __all__ = ['STUDIES', 'SELECTIONS', 'Results', 'run_study']
 import json
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import astuple, dataclass, field, fields
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -95,16 +96,16 @@ def run_study(
         )
     if device not in ("auto", "cpu") and not scheduler:
         _check_device(device)
-    if isinstance(dataset, str):
-        dataset = load_dataset(dataset, data_dir, max_rows=max_rows, full=full)
 
-    study = Study(
-        dataset, Path(results_dir).expanduser() / name, published, quick, methods,
-        dict(estimators or {}), protocols, range(seeds or (2 if quick else 5)), tune, selection,
-        window, device, scheduler, workers, progress,
-    )  # fmt: skip
-    (study.folder / ".jobs").mkdir(parents=True, exist_ok=True)  # fail now if it cannot be written
-    with styled():
+    with _connected(scheduler) as cluster, styled():
+        if isinstance(dataset, str):
+            dataset = load_dataset(dataset, data_dir, max_rows=max_rows, full=full)
+        study = Study(
+            dataset, Path(results_dir).expanduser() / name, published, quick, methods,
+            dict(estimators or {}), protocols, range(seeds or (2 if quick else 5)), tune, selection,
+            window, device, cluster, workers, progress,
+        )  # fmt: skip
+        (study.folder / ".jobs").mkdir(parents=True, exist_ok=True)  # fail now if it cannot be made
         found = module.run(study)
         sections = [*found.sections, data_section(study)]
         if found.recommendation:
@@ -146,6 +147,14 @@ def _check(name: str, **options: object) -> None:
                 raise DomgenError(f"{option} must be True or False, not {value!r}")
         elif value is not None and (not isinstance(value, int) or value < 1):
             raise DomgenError(f"{option} must be a whole number, 1 or more, not {value!r}")
+
+
+def _connected(scheduler: str | None) -> AbstractContextManager[Any]:
+    if not scheduler:
+        return nullcontext()
+    if not find_spec("distributed"):
+        raise DomgenError("a scheduler needs Dask: install domgen's 'cluster' extra")
+    return closing(import_module("domgen.study.cluster").Cluster(scheduler))
 
 
 def _check_device(device: str) -> None:
