@@ -82,6 +82,11 @@ def _kind(cells: pl.Series) -> str:
     return "numbers" if cells.str.contains(r"\d").any() else ""
 
 
+def _only_rises(cells: pl.Series) -> bool:
+    cells = cells.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
+    return len(cells) >= 100 and (cells.diff() > 0).sum() > 0.97 * len(cells)
+
+
 def plan_columns(
     tables: Sequence[Table],
     roles: Sequence[Collection[str]],
@@ -102,6 +107,8 @@ def plan_columns(
             cause = "named in --ignore" if name in ignored else column.cause
         elif is_text and channels_only:
             cause = "is text, not a channel"
+        elif channels_only and _only_rises(tables[column.files[0]].head[name]):
+            cause = "only ever rises, like a time or a counter"
         elif lacking is not None and column.kind != "numbers":
             cause = f"is not in {tables[lacking].source.name}"
         else:
@@ -158,8 +165,7 @@ def unfit(values: pl.Series, labels: pl.Series, classes: pl.Series, domains: pl.
         return "is text that is mostly empty"
     if named_like_a_label(values.name) and _gives(values, classes) > 0.9:
         return "restates the label"
-    if is_text or values.head(10_000).n_unique() <= labels.n_unique():
-        recodes = values.n_unique() <= labels.n_unique() and _gives(labels, values) == 1
-        if (is_text or recodes) and _gives(values, classes) == 1:
-            return "restates the label"
+    few = values.head(10_000).n_unique() <= labels.n_unique()  # spares most columns the next test
+    if (few and _gives(labels, values) == 1) or (is_text and _gives(values, classes) == 1):
+        return "restates the label"
     return "restates the domain" if is_text and _gives(domains, values) == 1 else ""

@@ -264,7 +264,9 @@ def execute(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        return _fail(
+            ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))) + "."
+        )
     except MemoryError:
         return _fail("Out of memory. Use fewer rows, with --max-rows.")
     except DomgenError as error:

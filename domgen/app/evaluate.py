@@ -8,12 +8,13 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .gather import Gathered, account, gather
 from .labels import listed
-from .roles import Names, Roles
+from .roles import Names, Roles, as_list
 from .streams import Files, open_tables
 from ..data.audit import Audit
 from ..data.audit import audit as audit_dataset
@@ -75,7 +76,9 @@ def evaluate(
     `options` go to `run_study`: `quick`, `methods`, `seeds`, `tune`, `device`, `scheduler`,
     `workers` and `estimators`, a dictionary of your own scikit-learn estimators by name.
     """
-    from domgen.study.run import run_study  # the audit alone needs no plotting library
+    # Imported here, because the audit alone needs no plotting library.
+    from domgen.study.plan import choose
+    from domgen.study.run import STUDIES, run_study
 
     tables, paths = open_tables(files), [files] if isinstance(files, str | Path) else list(files)
     name = name or _name(Path(paths[0]).expanduser(), tables)
@@ -86,6 +89,9 @@ def evaluate(
             "There is nothing to hold out. Name the domains with --domain (a column, @file or "
             "@folder), or the benign label with --benign, which makes each attack a domain."
         )
+    if methods := options.get("methods"):  # a misspelt one should not wait for the files to be read
+        valid = import_module(f"domgen.study.{STUDIES[roles.kind]}").METHOD_NAMES
+        choose(",".join(as_list(methods)).replace(",", " ").split(), valid, "method")
     gathered = gather(
         tables, roles, STUDY_ROWS if max_rows is None and not window else max_rows, name=name
     )

@@ -48,7 +48,8 @@ class Spellings:
         """Counts `cells`, and returns their keys."""
         for cell, rows in cells.rename("cell").drop_nulls().value_counts().iter_rows():
             if key := label_key(cell):
-                self._seen.setdefault(key, Counter())[" ".join(cell.split())] += rows
+                spelling = key if key.lstrip("-").isdigit() else " ".join(cell.split())
+                self._seen.setdefault(key, Counter())[spelling] += rows
             if len(self._seen) > self.limit:
                 raise DomgenError(
                     f"{self.what} has more than {self.limit:,} different values, which is the "

@@ -60,17 +60,17 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def _checked_content(path: Path) -> bytes:
     if not path.is_file():
-        raise DomgenError(f"there is no model file {path}")
+        raise DomgenError(f"There is no model file {path}.")
     with path.open("rb") as file:
         head = file.read(_STAMP_WITHIN)
         if not (stamp := _STAMP.search(head)):
-            raise DomgenError(f"{path} is not a domgen model file, or its start is cut or damaged")
+            raise DomgenError(f"{path} is not a domgen model file, or its start is cut or damaged.")
         if int(stamp[1]) > FORMAT:
             raise DomgenError(
                 f"{path} is in model format {int(stamp[1])}, newer than the format {FORMAT} that "
-                f"domgen {__version__} reads: upgrade domgen"
+                f"domgen {__version__} reads: upgrade domgen."
             )
         content = head.replace(stamp[2], _BLANK, 1) + file.read()
     if _checksum(content) != stamp[2]:
-        raise DomgenError(f"{path} is damaged: it was cut short or altered after it was saved")
+        raise DomgenError(f"{path} is damaged: it was cut short or altered after it was saved.")
     return content

@@ -27,7 +27,7 @@ STANDARD_OUTPUT = "-"
 
 def check_output(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> Path:
     """`output` as a path, if writing there destroys none of `inputs`."""
-    path = Path(output)
+    path = Path(output).expanduser()
     if output == STANDARD_OUTPUT:
         with suppress(OSError):  # it is no file at all
             if any(os.path.samestat(os.fstat(sys.stdout.fileno()), Path(p).stat()) for p in inputs):
@@ -103,7 +103,7 @@ def row_writer(output: str | os.PathLike[str]) -> Iterator[Callable[[pl.DataFram
         raise DomgenError(
             f"Cannot write {output}: the formats are .csv, .tsv, .csv.gz and .parquet."
         )
-    with atomic_path(output) as draft, ExitStack() as stack:
+    with atomic_path(Path(output).expanduser()) as draft, ExitStack() as stack:
         file = stack.enter_context(draft.open("wb"))
         if is_parquet(output):
             yield _parquet_writer(file, stack)

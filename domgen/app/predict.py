@@ -18,7 +18,7 @@ import pandas as pd
 import polars as pl
 
 from .carried import Carried
-from .labels import Tag, label_keys, shown
+from .labels import Tag, label_keys, listed, shown
 from .model import Model, as_model
 from .outputs import check_output, is_parquet, row_writer
 from .roles import Names, as_list, tag_if_present
@@ -67,7 +67,7 @@ class Predictions:
     metrics: dict[str, float]  # where the input has labels
     by_label: pd.DataFrame = field(repr=False)
     table: pd.DataFrame | None = field(repr=False)
-    note: str = ""
+    notes: list[str]
 
     def __str__(self) -> str:
         given = ", ".join(f"{rows:,} {shown(name)}" for name, rows in self.counts.items())
@@ -83,7 +83,7 @@ class Predictions:
                 f"  {n:>9,}  {share:>6.1%}  {shown(name)}"
                 for name, n, share in self.by_label.to_numpy()
             ]
-        return "\n".join(filter(None, [*lines, self.note]))
+        return "\n".join(lines + self.notes)
 
 
 def predict(
@@ -134,9 +134,7 @@ def predict(
         dict(run.counts.most_common()),
         sum((t.skipped for t in tables), Counter[str]()),
     )
-    return Predictions(
-        counts, dict(skipped), tally.metrics(), tally.by_label(), table, tally.abandoned
-    )
+    return Predictions(counts, dict(skipped), tally.metrics(), tally.by_label(), table, run.notes())
 
 # %% ../../nbs/app/predict.ipynb #f433fe71
 _OWN_COLUMNS = ["prediction", "score", "pvalue", "window", "explanation"]
@@ -151,6 +149,7 @@ class _Pass:
     explain: bool
     counts: Counter[str] = field(default_factory=Counter)
     windows: int = 0  # written so far
+    trained_on: list[str] = field(default_factory=list)
 
     def through(
         self,
@@ -168,6 +167,7 @@ class _Pass:
             if self.window
             else ((b, None) for b in batches)
         )
+        before = self.counts.total()
         for batch, ids in cut:
             X = self.model.features.matrix(batch.numbers, [batch.text[word] for word in words])
             answers = self.model.answers(X, ids)
@@ -180,6 +180,18 @@ class _Pass:
                 self.tally.add(label.cells(batch), answers)
             self.counts.update(dict(answers["prediction"].value_counts().sort("prediction").rows()))
             write(pl.DataFrame([*self.carried.of(table, batch), *answers]))
+        rows, files = self.counts.total() - before, self.model.provenance.get("files", [])
+        alike = [file["sha256"] for file in files if file["rows"] == rows]
+        if alike and table.source.sha256() in alike:
+            self.trained_on.append(table.source.name)
+
+    def notes(self) -> list[str]:
+        if self.tally.abandoned:
+            return [f"Not scored. {self.tally.abandoned}"]
+        if self.trained_on and self.tally.metrics():
+            files = listed(self.trained_on, most=3)
+            return [f"These scores flatter the model, which was trained on {files}."]
+        return []
 
     def _explained(self, X: pd.DataFrame, answers: pl.DataFrame) -> pl.Series:
         alarms = (answers["prediction"] != self.model.benign_label).arg_true().to_numpy()

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Names', 'as_list', 'has_column', 'tag_if_present', 'Roles']
 
-# %% ../../nbs/app/roles.ipynb #6c8521e0
+# %% ../../nbs/app/roles.ipynb #eee41148
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
@@ -29,7 +29,9 @@ def as_list(names: Names) -> list[str]:
     """An option that takes one name or several."""
     if names is None:
         return []
-    return [str(name) for name in ([names] if isinstance(names, str | int) else names)]
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        return [str(name) for name in names]
+    return [str(names)]
 
 
 def has_column(table: Table, name: str) -> bool:

@@ -1,0 +1,208 @@
+"""`domgen fit`: what it learns from, what it leaves out, and what it refuses."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import domgen
+from domgen.app.gather import gather
+from domgen.app.roles import Roles
+from domgen.app.streams import open_tables
+
+DETECT = "--label Label --benign Benign --method UndoBias -o m"
+NUMBERS = ["Flow Byts/s", "Tot Fwd Pkts", "Idle Mean"]
+
+
+def test_giveaways_are_left_out_and_named(cli, make_flows):
+    flows = make_flows()
+    flows.assign(is_bad=(flows["Label"] != "Benign") * 1, tool=flows["Label"] + " kit").to_csv(
+        "a.csv"
+    )
+    printed = cli("fit a.csv", DETECT).out
+    model = domgen.load("m")
+    assert model.features.names == [*NUMBERS, "Protocol=tcp", "Protocol=udp"]
+    left_out = model.provenance["columns_left_out"]
+    assert {"Src IP", "Dst Port", "Timestamp", "is_bad", "tool"} < set(left_out)
+    assert all(f"{name}: {cause}" in printed for name, cause in left_out.items())
+    digest = hashlib.sha256(Path("a.csv").read_bytes()).hexdigest()
+    assert model.provenance["files"] == [{"name": "a.csv", "sha256": digest, "rows": 900}]
+
+
+def test_use_and_ignore(cli, kept):
+    cli("fit", kept / "flows.csv", DETECT, "--ignore * --use dst_port,idle*")
+    assert domgen.load("m").features.names == ["Idle Mean", "Dst Port"]
+
+
+def test_the_cic_shortcuts_are_left_out(cli, shared, tmp_path):
+    spoofing = shared / "formats/ciciomt-45/ARP_Spoofing_test.pcap.csv"
+    printed = cli(
+        "fit", spoofing, "--label @file --benign ARP_Spoofing --method BenignOnly -o m"
+    ).out
+    assert len(domgen.load("m").features.names) == 42 and "IAT: holds the date" in printed
+
+
+def test_spellings_of_a_label_are_one_class_and_null_is_one_too(cli, make_flows):
+    flows = make_flows()
+    flows["Label"] = flows["Label"].replace({"DoS": "null", "Scan": "NA"})
+    flows.to_csv("clean.csv", index=False)
+    flows.loc[::4, "Label"] = flows["Label"].str.swapcase() + " "
+    flows.loc[len(flows)] = [*flows.iloc[0, :-1], ""]
+    flows.to_csv("messy.csv", index=False)
+    clean, messy = (
+        domgen.fit(f"{name}.csv", label="label", method="UndoBias") for name in ("clean", "messy")
+    )
+    assert messy.estimator.classes_.tolist() == ["Benign", "Bot", "NA", "null"]
+    assert (messy.estimator.coef_ == clean.estimator.coef_).all()
+    assert messy.provenance["rows_left_out"] == {"no label": 1}
+
+
+def test_files_may_differ_in_spelling_order_and_format(cli, make_flows):
+    flows = make_flows()
+    flows.to_csv("whole.csv", index=False)
+    flows[:400].to_csv("part1.csv.gz", index=False)
+    long = {"Flow Byts/s": " Flow Bytes/s", "Tot Fwd Pkts": "total_fwd_packets", "Label": "LABEL"}
+    flows[400:].rename(columns=long).iloc[:, ::-1].to_parquet("part2.parquet")
+    whole, parts = (domgen.fit(p, label="Label", method="UndoBias") for p in ("whole.csv", "part*"))
+    assert (whole.estimator.coef_ == parts.estimator.coef_).all()
+
+
+def test_columns_that_share_a_key_stay_apart(cli, make_flows):
+    make_flows().rename(columns={"Tot Fwd Pkts": "v+", "Idle Mean": "v-"}).to_csv(
+        "a.csv", index=False
+    )
+    cli("fit a.csv", DETECT)
+    assert domgen.load("m").features.numbers == ["Flow Byts/s", "v+", "v-"]
+    assert domgen.predict("m", "a.csv").metrics["auroc"] > 0.95
+
+
+def test_labels_and_domains_from_names(cli, make_readings):
+    for (person, activity), rows in make_readings().groupby(["person", "activity"]):
+        Path("data", person).mkdir(parents=True, exist_ok=True)
+        rows[["ax", "ay", "az"]].to_csv(f"data/{person}/{activity}_1.csv", index=False)
+    data = gather(
+        open_tables("data"), Roles("@file:[a-z]+", domain="@folder", window=20), None
+    ).dataset
+    assert set(zip(data.domains, data.y, strict=True)) == {
+        (person, activity) for person in ("ann", "bo", "cy") for activity in ("sit", "walk", "run")
+    }
+
+
+def test_recordings_end_at_a_file_a_domain_a_label_or_a_missing_row(cli, make_readings):
+    readings = make_readings(("ann", "bo"))
+    readings.loc[600:799, "activity"] = "run"  # so that only the person changes at row 600
+    readings.loc[100, "activity"] = ""
+    readings["elapsed"] = np.arange(1200) * 0.37
+    readings[:300].to_csv("1.csv", index=False)
+    readings[300:].to_csv("2.csv", index=False)
+    data = gather(open_tables("."), Roles("activity", domain="person", window=20), None).dataset
+    assert np.bincount(data.recordings).tolist() == [100, 99, 100, 100, 200, 200, 200, 200]
+    assert list(data.X) == ["ax", "ay", "az"]
+
+
+def test_benign_files_need_no_label_column(cli, refused, make_flows):
+    make_flows(families=()).drop(columns="Label").to_csv("office.csv", index=False)
+    make_flows(seed=1).to_csv("mixed.csv", index=False)
+    for options in ("", "--benign Benign"):
+        assert "all rows are benign" in cli("fit office.csv --method BenignOnly -o m", options).out
+        assert domgen.predict("m", "mixed.csv").metrics["recall"] > 0.9
+
+    assert "--assume-benign" in refused("fit office.csv mixed.csv", DETECT)
+    assert "1,350  Benign" in cli("fit office.csv mixed.csv --assume-benign", DETECT).out
+    Path("office.csv").rename("office-benign.csv")
+    assert "1,350  Benign" in cli("fit office-benign.csv mixed.csv", DETECT).out
+
+
+def test_cicflowmeters_placeholder_is_no_label(cli, make_flows):
+    make_flows(families=()).assign(Label="NeedManualLabel").to_csv("office.csv", index=False)
+    assert "900  Benign" in cli("fit office.csv --method BenignOnly -o m").out
+    assert domgen.predict("m", "office.csv").metrics == {}
+
+
+def test_attacks_are_never_taken_for_benign_rows(cli, refused, make_flows):
+    make_flows().to_csv("a.csv", index=False)
+    assert "150  DoS" in cli("fit a.csv --benign Benign --method UndoBias -o m").out
+    make_flows().rename(columns={"Label": "verdict"}).to_csv("b.csv", index=False)
+    assert "'verdict' may be one" in refused("fit b.csv --benign Benign -o m")
+
+
+def test_max_rows_and_skip_label(cli, kept):
+    cli("fit", kept / "flows.csv", DETECT, "--max-rows 300 --skip-label bot")
+    record = domgen.load("m").provenance
+    assert record["labels"] == {"Benign": 300, "DoS": 150, "Scan": 150}
+    assert sorted(record["rows_left_out"].values()) == [150, 150]
+
+
+def test_settings_and_the_rate_reach_the_estimator(cli, kept):
+    options = "--method dica --set landmarks=50 --set head=1nn --false-alarm-rate 0.1 --seed 7"
+    cli("fit", kept / "flows.csv", "--label Label --benign Benign -o m", options)
+    known = domgen.load("m").estimator.get_params()
+    assert (known["false_alarm_rate"], known["classifier__head"]) == (0.1, "1nn")
+    assert known["classifier__projection__landmarks"] == 50
+    assert known["classifier__projection__random_state"] == 7
+
+
+def test_the_defaults_follow_the_task(kept):
+    plain = domgen.fit(kept / "flows.csv", label="Label", settings={"trees": 3})
+    models = [domgen.load(kept / "flows.model"), domgen.load(kept / "readings.model"), plain]
+    names = [type(model.estimator).__name__ for model in models]
+    assert names == ["Detector", "WindowClassifier", "BoostedTrees"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--label Lable --benign Benign --assume-benign", "did you mean 'Label'"),
+        ("--label Lable", "did you mean 'Label'"),
+        ("--label Label --benign Bening", "Did you mean 'Benign'"),
+        ("--label Label --benign Benign --ignore Idle_Men", "'Idle Mean'"),
+        ("--label Label --skip-label Benign --skip-label *o*", "one class"),
+        ("--label Label --benign Benign --skip-label Benign", "Every row used is an attack"),
+        ("--label idle_mean", "more than 200 different values"),
+        ("--label Label --ignore *", "No column is left"),
+        ("--label Label --method Forest", "Choose from: Detector"),
+        ("--label Label --method Detector", "--benign"),
+        ("--label Label --method WindowClassifier", "--window"),
+        ("--label Label --set tres=5", "Try 'trees'"),
+        ("--label Label --method UndoBias --set C=big", "Cannot train UndoBias"),
+        ("--label Label --benign Benign --false-alarm-rate 5", "such as 0.01"),
+        ("--label Label --benign Benign --false-alarm-rate 0.0001", "distinct benign rows"),
+        ("--label Label --benign Benign --window 5", "not both"),
+        ("--label Label --window 20", "Sort the rows"),
+        ("--label Label --window 0", "at least 2"),
+        ("--label Label --window many", "--window"),
+        ("--label @file:(", "not a regular expression"),
+    ],
+)
+def test_a_mistake_gets_one_line(refused, kept, options, message):
+    assert message in refused("fit", kept / "flows.csv", "-o m", options)
+    assert not list(Path().iterdir())
+
+
+def test_files_that_do_not_fit_together_or_hold_nothing(refused, make_flows):
+    Path("empty.csv").touch()
+    make_flows()[:0].to_csv("header.csv", index=False)
+    make_flows().to_csv("a.csv", index=False)
+    make_flows().drop(columns="Idle Mean").to_csv("b.csv", index=False)
+    make_flows().replace("Bot", "Benign-2").to_csv("c.csv", index=False)
+    assert "empty.csv" in refused("fit empty.csv", DETECT)
+    assert "no rows" in refused("fit header.csv", DETECT)
+    assert "nothing.csv" in refused("fit nothing.csv", DETECT)
+    assert "b.csv lacks 'Idle Mean'" in refused("fit a.csv b.csv", DETECT)
+    assert "'Benign-2' would count as an attack" in refused("fit c.csv", DETECT)
+
+
+def test_a_stray_word_is_reported_with_its_place(refused, make_flows):
+    flows = make_flows().astype(object)
+    flows.loc[500, "Idle Mean"] = "oops"
+    flows.to_csv("a.csv", index=False)
+    assert "a.csv, line 502, column 'Idle Mean'" in refused("fit a.csv", DETECT)
+
+
+def test_a_model_takes_a_dataframe(kept, make_flows):
+    flows = make_flows(seed=5)
+    model = domgen.load(kept / "flows.model")
+    alarms = model.predict(flows.rename(columns=str.lower)) == "Attack"
+    assert (alarms == (model.decision_function(flows) > model.estimator.threshold_)).all()
+    assert (alarms == (flows["Label"] != "Benign")).mean() > 0.85
