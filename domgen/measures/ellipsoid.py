@@ -30,15 +30,12 @@ def focal_offsets(covariances: Floats, segments: str = "major") -> Floats:
     """The table's offsets, (n, segments, h), for covariances (n, h, h)."""
     if segments not in SEGMENTS:
         raise ValueError(f"segments must be one of {SEGMENTS}, not {segments!r}")
-    if segments == "major" or covariances.shape[-1] == 1:
-        smallest, largest, axis = extreme_axes(covariances)
-        gaps, axes = (largest - smallest)[:, None], axis[:, None]
-    else:
+    if segments == "consecutive" and covariances.shape[-1] > 1:
         values, vectors = np.linalg.eigh(covariances)  # ascending
-        if segments == "minor":
-            gaps, axes = values[:, -1:] - values[:, :1], vectors.mT[:, :1]
-        else:
-            gaps, axes = np.diff(values)[:, ::-1], vectors.mT[:, :0:-1]
+        gaps, axes = np.diff(values)[:, ::-1], vectors.mT[:, :0:-1]
+    else:  # the shortest axis of S is the longest of -S
+        least, greatest, axis = extreme_axes(-covariances if segments == "minor" else covariances)
+        gaps, axes = (greatest - least)[:, None], axis[:, None]
     offsets: Floats = np.sqrt(np.maximum(gaps, 0))[..., None] * axes
     return offsets
 

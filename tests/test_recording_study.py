@@ -1,0 +1,146 @@
+"""The study of recordings: what it may not see, and that it runs from end to end."""
+
+import json
+from dataclasses import replace
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from publishers import write_dataset
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from domgen import Dataset, DomgenError, run_study
+from domgen.study import subject_trials
+from domgen.study.plan import Study
+from domgen.study.recognisers import RECOGNISERS, Recogniser
+from domgen.study.scores import where
+from domgen.study.subjects import arrange
+
+QUIET = {"workers": 1, "progress": False}
+
+
+def people(n=4):
+    """Synthetic recordings: 100 rows of each of three activities of `n` subjects."""
+    subjects, y = np.divmod(np.arange(n * 300) // 100, 3)
+    X = np.random.default_rng(0).normal(size=(len(y), 3)) + np.eye(3)[y] + subjects[:, None] / 4
+    names = np.array(["ann", "bob", "cy", "di"])[subjects]
+    return Dataset("people", "recordings", pd.DataFrame(X), np.array(list("lrs"))[y], names)
+
+
+def test_the_held_out_subject_changes_no_model_and_no_choice(tmp_path, monkeypatch):
+    methods = [replace(method, settings=method.settings[:2]) for method in RECOGNISERS]
+    methods.append(Recogniser("Own", own=RidgeClassifier(), label="Own", random=False))
+    real_fit = subject_trials.fit
+    small = {"steps": 5, "landmarks": 30, "exemplars": 10, "device": "cpu", "verbose": False}
+    monkeypatch.setattr(subject_trials, "context_of", lambda _: small)
+
+    def without_ann(dataset):
+        """What every model trained without Ann says of fixed rows, and the scores of her fold."""
+        answers, probe = {}, people().X.to_numpy()[::40]
+
+        def fit(data, trial, context):
+            model, X, y = real_fit(data, trial, context)
+            says = next(
+                getattr(model, name)
+                for name in ("decision_function", "transform")
+                if hasattr(model, name)
+            )
+            rows = probe if trial.method.own is None else pd.DataFrame(probe, columns=data.columns)
+            answers[trial.method.label, *trial.fit_key()] = joblib.hash([says(rows), X, y])
+            return model, X, y
+
+        monkeypatch.setattr(subject_trials, "fit", fit)
+        study = Study(dataset, tmp_path, seeds=range(1), **QUIET)
+        data = replace(arrange(dataset, 20, 2), folds=(0,))
+        scores = subject_trials.leave_subjects_out(study, data, methods).scores
+        assert not study.failures
+        return answers, where(scores, held_out="ann").reset_index(drop=True)
+
+    first = people()
+    X, y = first.X.copy(), first.y.copy()
+    X.iloc[:300], y[:300] = 1000 * X.iloc[:300].to_numpy()[::-1] - 7, np.roll(y[:300], 130)
+    X.iloc[:300:9, 1] = np.nan
+    second = replace(first, X=X[50:], y=y[50:], domains=first.domains[50:])
+    (models, scores), (other_models, other_scores) = without_ann(first), without_ann(second)
+
+    assert models == other_models and len(models) > 2 * len(methods)
+    before, after = (where(table, role="validation") for table in (scores, other_scores))
+    assert len(before) and before.to_csv() == after.to_csv()
+    before, after = (where(table, role="unseen") for table in (scores, other_scores))
+    assert before["settings"].tolist() == after["settings"].tolist()
+    assert before["value"].mean() > after["value"].mean() + 0.1
+
+
+def test_copies_of_training_rows_are_not_scored(tmp_path):
+    data = people()
+    data.X.iloc[:120] = data.X.iloc[300:420].to_numpy()  # Ann has 120 of Bob's rows
+    data.X.iloc[900:] = data.X.iloc[600:900].to_numpy()  # and Di has all of Cy's
+    methods = "NearestNeighbour ESRand WindowClassifier"
+    results = run_study(
+        data, window=20, methods=methods, seeds=1, tune=False, results_dir=tmp_path, **QUIET
+    )
+    counts = results.scores.groupby(["held_out", "level"])["n"].agg(set).unstack()
+    for name in ("ann", "bob"):
+        assert counts.loc[name].to_dict() == {"bag": {2}, "row": {180}, "window": {9}}
+    assert len(counts) == 2 and "cy, di cannot be tested" in results.report.read_text()
+
+
+@pytest.mark.parametrize("name", ["dsa", "hhar", "opportunity", "pamap2"])
+def test_a_publishers_archive_from_end_to_end(name, tmp_path):
+    write_dataset(name, tmp_path)
+    methods = None if name == "hhar" else "ESRand DICA"
+    results = run_study(
+        name, data_dir=tmp_path, results_dir=tmp_path / "out", quick=True, seeds=1,
+        methods=methods, tune=False, **QUIET,
+    )  # fmt: skip
+    ours = where(results.scores, method="ESRand", variant="1nn-all-rows", level="bag")
+    assert where(ours, metric="accuracy")["value"].mean() > 0.8
+    outputs = json.loads((results.report.parent / "manifest.json").read_text())["outputs"]
+    assert {"tables/table-1.tex", "tables/ablations.csv", "figures/confusion-1.png"} <= set(outputs)
+    assert not results.recommendation and "excerpt" in results.report.read_text()
+    if methods is None:
+        assert {f"figures/figure-{n}.png" for n in (2, 3, 4)} <= set(outputs)
+        assert "cannot be tested on these rows" not in set(results.verdicts["verdict"])
+        measured = results.scores.groupby(["method", "variant"])[["level", "metric"]].nunique()
+        assert all(measured.loc[m.name, m.variant].tolist() == [3, 2] for m in RECOGNISERS)
+
+
+def test_a_researchers_own_estimator_on_awkward_recordings(tmp_path):
+    data = people()
+    data.X.iloc[::7, 0], data.X.iloc[310:345] = np.nan, np.nan
+    data.y = np.where((data.domains == "di") & (data.y == "s"), "<b>$only$</b>", data.y)
+    own = {"Mine": make_pipeline(StandardScaler(), LogisticRegression())}
+    results = run_study(
+        data, window=25, methods="DICA", estimators=own, quick=True, results_dir=tmp_path, **QUIET
+    )
+    page = results.report.read_text()
+    assert set(results.summary.index) == {"Mine", "DICA + 1-NN", "DICA + linear SVM"}
+    assert results.recommendation.startswith(f"Use {results.summary.index[0]}.")
+    assert "Printed" not in page and "<b>$only$" not in page
+    mine = where(results.scores, method="Mine", level="window", metric="accuracy")
+    assert where(mine, held_out="di")["value"].max() <= 2 / 3 < mine["value"].max()
+
+
+@pytest.mark.parametrize(
+    ("subjects", "selection", "judges"),
+    [(2, "source", set()), (3, "source", {"bob"}), (4, "source", {"bob", "cy"})]
+    + [(4, "leave-one-domain-out", {"bob", "cy", "di"}), (2, "oracle", {"ann"})],
+)
+def test_who_chooses_the_settings(subjects, selection, judges, tmp_path):
+    study = Study(people(subjects), tmp_path, seeds=range(1), selection=selection, **QUIET)
+    method = Recogniser("ESRand", [{"n_components": 5}, {"n_components": 9}])
+    scores = subject_trials.leave_subjects_out(study, arrange(study.dataset, 20), [method]).scores
+    assert set(where(scores, role="validation", held_out="ann")["domain"]) == judges
+    assert where(scores, role="unseen")["held_out"].nunique() == subjects
+
+
+@pytest.mark.parametrize(
+    ("subjects", "window", "message"),
+    [(1, 20, "needs two or more"), (2, None, "need a window"), (2, 0, "window")],
+)
+def test_mistakes_are_named(subjects, window, message, tmp_path):
+    with pytest.raises(DomgenError, match=message):
+        run_study(people(subjects), window=window, results_dir=tmp_path, **QUIET)
