@@ -28,8 +28,8 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         finite = np.isfinite(values)
         empty = ~finite.any(axis=0)  # a column with no finite value is taken as all zeros
         values[:, empty], finite[:, empty] = 0.0, True
-        self.low_ = values.min(axis=0, where=finite, initial=np.inf)
-        self.high_ = values.max(axis=0, where=finite, initial=-np.inf)
+        self.low_ = np.fmin.reduce(values, axis=0, where=finite, initial=np.inf)
+        self.high_ = np.fmax.reduce(values, axis=0, where=finite, initial=-np.inf)
         self.mean_ = values.mean(axis=0, where=finite)
         if self.kind == "range":
             self.offset_, spread = self.low_, self.high_ - self.low_
