@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Item', 'Stratum', 'SAMPLE_ROWS', 'PUBLISHED_ROWS', 'load_flows']
 
-# %% ../../nbs/data/flows.ipynb #522aecf3
+# %% ../../nbs/data/flows.ipynb #4d2f55e5
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -24,7 +24,7 @@ from .dataset import Dataset, DomgenError
 from .families import BENIGN, FAMILIES, OTHER_DAY, attack_of, family_of
 from .flow_files import column_named, flow_tables, label_in_path
 from .reader import Table
-from .sampling import Reservoir
+from .sampling import Sample
 from .shortcuts import identifier_columns, shortcut_columns
 from .sources import FileLog, Source
 
@@ -53,7 +53,8 @@ def _values(table: Table, block: pl.DataFrame, columns: list[str]) -> NDArray[np
     seconds = [
         text.str.to_datetime("%d/%m/%Y %H:%M:%S", strict=False).dt.epoch("s") for text in batch.text
     ]
-    return batch.numbers.with_columns(seconds)[columns].to_numpy(order="c")
+    found = {cells.name: cells for cells in (*batch.numbers, *seconds)}
+    return np.stack([found[name].to_numpy() for name in columns], dtype=float).T
 
 # %% ../../nbs/data/flows.ipynb #65055f4c
 _OTHER_DAY = "20.02.2018|02.20.2018|2018.02.20"
@@ -62,34 +63,35 @@ Stratum = tuple[str, str]
 
 
 def _strata(
-    name: str, table: Table, block: pl.DataFrame, left_out: Counter[str]
-) -> list[tuple[Stratum, NDArray[np.uint32]]]:
-    """The rows of a block that belong to each family and attack."""
+    name: str, table: Table, block: pl.DataFrame, known: list[Stratum], left_out: Counter[str]
+) -> NDArray[np.intp]:
+    """Each row's place in `known`, which grows as needed, or -1 for a row that is left out."""
     label, dated = column_named(table, "Label"), name == "cicids2018"
     time = column_named(table, "Timestamp") if dated else None
     duration = column_named(table, "Flow Duration") if dated else None
     batch = table.parse(block, [duration] if duration else [], [c for c in (label, time) if c])
-    other_day = dated and bool(re.search(_OTHER_DAY, table.source.name))
-    tags = {
-        "row": np.arange(len(block), dtype=np.uint32),
-        "label": batch.text[label].fill_null("") if label else label_in_path(name, table.source),
-        "other day": other_day or (batch.text[time].str.contains(_OTHER_DAY) if time else False),
-        "negative": batch.numbers[duration] < 0 if duration else False,
-    }
-    groups = (
-        pl.DataFrame(tags).group_by("label", "other day", "negative", maintain_order=True).all()
-    )
-    strata = []
-    for written, on_other_day, negative, rows in zip(*groups, strict=True):
-        family = family_of(name, written)
-        if negative:
-            left_out["negative duration"] += len(rows)
-        elif family is None:
-            left_out[f"unknown label {written!r}" if written.strip() else "no label"] += len(rows)
+    labels, codes = [label_in_path(name, table.source) or ""], np.zeros(len(block), np.intp)
+    if label:
+        encoded = batch.text[label].fill_null("").to_arrow().dictionary_encode()
+        labels, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    other_day = np.full(len(block), dated and bool(re.search(_OTHER_DAY, table.source.name)))
+    if time:
+        other_day |= batch.text[time].str.contains(_OTHER_DAY).fill_null(False).to_numpy()
+    negative = batch.numbers[duration].to_numpy() < 0 if duration else False
+    kinds = 4 * codes + 2 * other_day + negative  # rows of one kind share a fate
+    counts = np.bincount(kinds)
+    fates = np.full(len(counts), -1)
+    for kind in np.flatnonzero(counts):
+        written, rows = labels[kind // 4], int(counts[kind])
+        if kind & 1:
+            left_out["negative duration"] += rows
+        elif (family := family_of(name, written)) is None:
+            left_out[f"unknown label {written!r}" if written.strip() else "no label"] += rows
         else:
-            family = OTHER_DAY if family == BENIGN and on_other_day else family
-            strata.append(((family, attack_of(written)), rows.to_numpy()))
-    return strata
+            stratum = (OTHER_DAY if family == BENIGN and kind & 2 else family, attack_of(written))
+            known += [stratum] * (stratum not in known)
+            fates[kind] = known.index(stratum)
+    return fates.take(kinds)
 
 
 def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -101,29 +103,48 @@ def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield item
 
 
-def _sample(
-    name: str, tables: Sequence[Table], columns: list[str], size: int | None, seed: int
-) -> tuple[dict[Stratum, Reservoir], FileLog, Counter[str]]:
-    """The sample of each stratum, the files read, and the rows left out by cause."""
-    samples: dict[Stratum, Reservoir] = defaultdict(lambda: Reservoir(size))
-    log, left_out, stems = FileLog(), Counter[str](), Counter[str]()
-    for table in tqdm(tables, f"Reading {name}", unit="file", delay=2, leave=False, disable=None):
+def _draw(
+    name: str,
+    tables: Sequence[Table],
+    size: int | None,
+    seed: int,
+    log: FileLog,
+    left_out: Counter[str],
+) -> tuple[dict[int, pl.DataFrame], list[Stratum]]:
+    """The rows drawn from each table, not yet parsed, and the strata that they are numbered by."""
+    sample, stems = Sample(size), Counter[str]()
+    known: list[Stratum] = []
+    files = tqdm(tables, f"Reading {name}", unit="file", delay=2, leave=False, disable=None)
+    for i, table in enumerate(files):
         stems[stem := table.source.stem] += 1
         rng = np.random.default_rng([seed, zlib.crc32(stem.encode()), stems[stem]])
-        spelt = match_columns(columns, table.columns, table.source.name)
         for block in _one_ahead(table.blocks()):
             log.add(table.source, len(block))
-            keys, wanted = rng.random(len(block)), np.zeros(len(block), bool)
-            strata = _strata(name, table, block, left_out)
-            for stratum, rows in strata:
-                wanted[rows] = keys[rows] < samples[stratum].bar
-            if wanted.any():
-                values, places = _values(table, block.filter(wanted), spelt), wanted.cumsum() - 1
-                for stratum, rows in strata:
-                    rows = rows[wanted[rows]]
-                    samples[stratum].add(keys[rows], values[places[rows]])
+            strata = _strata(name, table, block, known, left_out)
+            sample.offer(i, block, strata, rng.random(len(block)))
         left_out += table.skipped
-    return samples, log, left_out
+    return sample.rows(), known
+
+
+def _parse(
+    tables: Sequence[Table],
+    drawn: dict[int, pl.DataFrame],
+    known: list[Stratum],
+    columns: list[str],
+) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
+    """The values and the family of each row drawn: benign rows first, then attack by attack."""
+    ordered = sorted(known, key=lambda stratum: (not stratum[0].startswith(BENIGN), stratum))
+    ranks = np.array([ordered.index(stratum) for stratum in known], np.uint16)
+    ranks = ranks[np.concatenate([rows["stratum"] for rows in drawn.values()])]
+    places = np.empty(len(ranks), int)
+    places[np.argsort(ranks, kind="stable")] = np.arange(len(ranks))
+    values, done = np.empty((len(ranks), len(columns))), 0
+    for i, rows in drawn.items():
+        spelt = match_columns(columns, tables[i].columns, tables[i].source.name)
+        for block in rows.iter_slices(20_000):
+            values[places[done : done + len(block)]] = _values(tables[i], block, spelt)
+            done += len(block)
+    return values, np.repeat([family for family, _ in ordered], np.bincount(ranks))
 
 # %% ../../nbs/data/flows.ipynb #1c73499d
 SAMPLE_ROWS = 20_000
@@ -136,20 +157,17 @@ def load_flows(name: str, sources: Sequence[Source], size: int | None, seed: int
     if not tables:
         raise FileNotFoundError(" ".join(notes))
     columns, causes = _choose_columns(tables)
-    samples, log, left_out = _sample(name, tables, columns, size, seed)
-    if not samples:
+    features, shortcuts = (
+        [c for c in columns if c not in causes],
+        [c for c in columns if c in causes],
+    )
+    log, left_out = FileLog(), Counter[str]()
+    drawn, strata = _draw(name, tables, size, seed, log, left_out)
+    if not drawn:
         found = "; ".join(f"{cause}: {rows:,}" for cause, rows in left_out.most_common(3))
         raise DomgenError(f"The files of {name} hold no usable row ({found or 'they are empty'}).")
-    strata = sorted(samples, key=lambda s: (not s[0].startswith(BENIGN), s))
-    parts = [samples.pop(stratum).rows() for stratum in strata]
-    domains = np.repeat([family for family, _ in strata], [len(part) for part in parts])
-
-    def frame(names: list[str]) -> pd.DataFrame:
-        values, chosen = np.empty((len(domains), len(names))), list(map(columns.index, names))
-        for part, end in zip(parts, np.cumsum(list(map(len, parts))), strict=True):
-            part.take(chosen, axis=1, out=values[end - len(part) : end], mode="clip")
-        return pd.DataFrame(values, columns=names, copy=False)
-
+    values, domains = _parse(tables, drawn, strata, features + shortcuts)
+    X, apart = np.hsplit(values, [len(features)])
     total = log.rows.total()
     skipped = sum(table.skipped.total() for table in tables)
     left_out["not drawn into the sample"] = total + skipped - left_out.total() - len(domains)
@@ -163,14 +181,13 @@ def load_flows(name: str, sources: Sequence[Source], size: int | None, seed: int
         notes.append(
             f"At most {size:,} rows of each attack in {name} were drawn, with seed {seed}."
         )
-    shortcuts = [c for c in columns if c in causes]
     return Dataset(
         name,
         "flows",
-        frame([c for c in columns if c not in causes]),
+        pd.DataFrame(X, columns=features, copy=False),
         y=(~np.isin(domains, [BENIGN, OTHER_DAY])).astype(int),
         domains=domains,
-        shortcuts=frame(shortcuts) if shortcuts else None,
+        shortcuts=pd.DataFrame(apart, columns=shortcuts) if shortcuts else None,
         files=log.files(),
         rows_left_out=dict(+left_out),
         columns_left_out=causes,

@@ -24,8 +24,8 @@ from .header import SNIFFED_LINES, Header, find_header, unique_names
 from .records import MAX_LINE, split_records, utf8_chunks
 from .sources import Source
 
-# %% ../../nbs/data/reader.ipynb #2d41f108
-BLOCK_BYTES = 2**23
+# %% ../../nbs/data/reader.ipynb #a71f1059
+BLOCK_BYTES = 2**22  # larger blocks fall out of the processor's cache
 HEAD_ROWS = 1000
 
 
@@ -64,21 +64,26 @@ def _text_blocks(
 ) -> Iterator[pl.DataFrame]:
     chunks, name, mark = utf8_chunks(source, size), source.name, header.separator
     headings = [line.strip() for line in header.lines if line.strip()]
+    blank = rf'^[-\s"\x1a\x{ord(mark):02x}]*$'
+    suspect = "|".join([blank, *(rf"^\s*{pl.escape_regex(line[:20])}" for line in headings)])
     for block, last, unfinished in split_records(chunks, mark, len(header.lines), name):
-        empty = block["record"].str.contains(rf'^[-\s"\x1a\x{ord(mark):02x}]*$')
-        repeated = ~empty & block["record"].str.strip_chars().is_in(headings)
-        skipped += Counter({"empty row": int(empty.sum()), "repeated header": int(repeated.sum())})
-        block = block.filter(~(empty | repeated))
+        if block["record"].str.contains(suspect).any():
+            empty = block["record"].str.contains(blank)
+            repeated = ~empty & block["record"].str.strip_chars().is_in(headings)
+            skipped += Counter(
+                {"empty row": int(empty.sum()), "repeated header": int(repeated.sum())}
+            )
+            block = block.filter(~(empty | repeated))
         if last and len(block):
-            line, _, fields = block.row(-1)
+            line, _, fields, _ = block.row(-1)
             half = unfinished and _ends_in_half_a_word(block["record"], mark)
             totals = _is_totals(block["record"], mark)
             if half or totals or fields < header.fields:
                 cause = "row of totals" if totals else "cut-off last line"
                 skipped[f"{cause} ({name}, line {line})"] += 1
                 block = block.head(-1)
-        if len(ragged := block.filter(block["fields"] != header.fields)):
-            line, _, fields = ragged.row(0)
+        if len(ragged := np.flatnonzero(block["fields"].to_numpy() != header.fields)):
+            line, _, fields, _ = block.row(int(ragged[0]))
             raise DomgenError(
                 f"{name}, line {line}: the row has {fields} cells, not {header.fields}."
             )
@@ -89,6 +94,8 @@ def _text_blocks(
 def _split_cells(
     block: pl.DataFrame, header: Header, wanted: list[int], numeric: set[int]
 ) -> pl.DataFrame:
+    if wanted == [header.fields - 1] and not numeric and not block["last"].has_nulls():
+        return block["last"].to_frame(str(wanted[0]))
     schema = {str(i): pl.Float64 if i in numeric else pl.String for i in range(header.fields)}
     first = header.separator.join(schema) + "\n"
     text = first.encode() + block["record"].str.join("").cast(pl.Binary).item()
@@ -108,13 +115,19 @@ def _parquet_blocks(source: Source, positions: list[int], size: int) -> Iterator
         file = pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
         for batch in file.iter_batches(max(size // (4 * len(positions)), 1)):
             block = pl.DataFrame(batch.select(positions).rename_columns(names))
-            yield block.with_row_index("line", row)
+            if len(block):
+                yield block.with_row_index("line", row)
             row += len(block)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
     text = cells.dt.to_string() if cells.dtype == pl.Duration else cells.cast(pl.String)
-    return text.replace("", None)
+    return text.replace("", None) if (text == "").any() else text
+
+
+def _as_numbers(cells: pl.Series) -> pl.Series:
+    numbers = cells.cast(pl.Float64)
+    return numbers.fill_null(np.nan) if numbers.has_nulls() else numbers
 
 # %% ../../nbs/data/reader.ipynb #179b928e
 @dataclass(frozen=True)
@@ -186,7 +199,7 @@ class Table:
             converted = self._format.convert(stacked, place).reshape(len(written), -1)
             values |= {name: pl.Series(x) for name, x in zip(written, converted, strict=True)}
         return Batch(
-            pl.DataFrame(values).cast(pl.Float64).fill_null(np.nan),
+            pl.DataFrame({name: _as_numbers(values[name]) for name in numbers}),
             pl.DataFrame({name: _as_text(found[name]) for name in text}),
             len(block),
         )

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from charset_normalizer import from_bytes
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from .dataset import DomgenError
@@ -49,8 +50,9 @@ def utf8_chunks(source: Source, size: int) -> Iterator[bytes]:
                     "Save it as CSV in UTF-8."
                 ) from error
 
-# %% ../../nbs/data/records.ipynb #276c00f4
+# %% ../../nbs/data/records.ipynb #df06eee8
 MAX_LINE = 2**20  # bytes
+_LABEL = 48  # bytes
 _QUOTE, _LF, _CR = b'"\n\r'
 
 
@@ -63,14 +65,34 @@ def _stray_quotes(data: NDArray[np.uint8], separator: str) -> NDArray[np.intp]:
     return quotes[~np.isin(neighbours, [ord(separator), _QUOTE, _LF, _CR])]
 
 
+def _slices(data: NDArray[np.uint8], offsets: NDArray[np.intp]) -> pl.Series:
+    """The text between each offset and the next, without a copy."""
+    buffers = pa.py_buffer(offsets), pa.py_buffer(data)
+    return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers))
+
+
+def _last_cells(
+    data: NDArray[np.uint8], separators: NDArray[np.bool_], starts: NDArray[np.intp]
+) -> pl.Series:
+    """Each record's last cell, which is usually its label, or nulls if one is long or quoted."""
+    ends = starts[1:] - 1
+    ends -= (data[ends - 1] == _CR) & (ends > starts[:-1])
+    if len(ends) and ends[0] >= _LABEL and (data[ends - 1] != _QUOTE).all():
+        before = sliding_window_view(separators, _LABEL)[ends - _LABEL][:, ::-1]
+        firsts = ends - before.argmax(axis=1)
+        if separators[firsts - 1].all() and (firsts >= starts[:-1]).all():
+            return _slices(data, np.column_stack([firsts, ends]).ravel()).gather_every(2)
+    return pl.Series(dtype=pl.String).clear(len(ends))
+
+
 def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFrame, int, int]:
     """The whole records that `text` starts with, their bytes, and the line that follows them."""
     data = np.frombuffer(text, np.uint8)
-    breaks, separators = np.flatnonzero(data == _LF), data == ord(separator)
+    breaks = np.flatnonzero(mask := data == _LF)
     if _CR in text:  # alone, it is the line end of an old Mac
-        returns = np.flatnonzero(data[:-1] == _CR)
+        returns = np.flatnonzero(np.equal(data, _CR, out=mask)[:-1])
         breaks = np.sort(np.append(breaks, returns[data[returns + 1] != _LF]))
-    outside = np.arange(len(breaks))
+    outside, separators = np.arange(len(breaks)), np.equal(data, ord(separator), out=mask)
     if _QUOTE in text:
         if len(strays := _stray_quotes(data, separator)):
             raise DomgenError(
@@ -93,11 +115,14 @@ def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFram
         data[breaks[outside]] = _LF
     narrow = np.min_scalar_type(lengths.max())  # sums of small integers are several times faster
     counts = np.add.reduceat(separators[: starts[-1]].view(np.uint8), starts[:-1], dtype=narrow)
-    records = pa.LargeStringArray.from_buffers(
-        len(counts), pa.py_buffer(starts), pa.py_buffer(data)
+    frame = pl.DataFrame(
+        {
+            "line": lines[:-1],
+            "record": _slices(data, starts),
+            "fields": counts.astype(int) + 1,
+            "last": _last_cells(data, separators, starts),
+        }
     )
-    fields = counts.astype(int) + 1
-    frame = pl.DataFrame({"line": lines[:-1], "record": pl.Series(records), "fields": fields})
     return frame, int(starts[-1]), int(lines[-1])
 
 # %% ../../nbs/data/records.ipynb #88fc57d6
@@ -107,7 +132,7 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r(?=[^\n]))")
 def split_records(
     chunks: Iterable[bytes], separator: str, skip: int, name: str
 ) -> Iterator[tuple[pl.DataFrame, bool, bool]]:
-    """Frames of `line`, `record` and `fields`, after the first `skip` lines.
+    """Frames of `line`, `record`, `fields` and `last`, after the first `skip` lines.
 
     With each come two flags: whether it is the last, and whether the file stops with no line end.
     """
@@ -127,5 +152,5 @@ def split_records(
         if last and rest:  # the file ends inside quotes
             if rest.count(b"\n") > 1:
                 raise DomgenError(f"{name}, line {line}: a quotation mark is never closed.")
-            frame.extend(pl.DataFrame([(line, rest.decode(), 0)], frame.schema, orient="row"))
+            frame.extend(pl.DataFrame([(line, rest.decode(), 0, None)], frame.schema, orient="row"))
         yield frame, last, unfinished
