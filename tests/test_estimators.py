@@ -12,6 +12,7 @@ from domgen.methods.lresvm import LRESVM
 from domgen.methods.projected import NearestNeighbour, Projected
 from domgen.methods.scaling import Scaler
 from domgen.methods.undobias import UndoBias
+from domgen.methods.window_classifier import WindowClassifier
 
 ESTIMATORS = [
     Scaler(),
@@ -24,6 +25,7 @@ ESTIMATORS = [
     UDICA(3, landmarks=50),
     UndoBias(),
     LRESVM(),
+    WindowClassifier(),
     FourierProjection(20),
     ESRand(20),
     ESRand(20, classifier="svm"),

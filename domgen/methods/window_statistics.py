@@ -18,8 +18,8 @@ def mean_of_present(values: Floats, axis: int) -> Floats:
     missing = np.isnan(values)
     with np.errstate(invalid="ignore"):
         if not missing.any():
-            return np.asarray(values.sum(axis=axis) / values.shape[axis])
-        return np.asarray(np.where(missing, 0, values).sum(axis=axis) / (~missing).sum(axis=axis))
+            return np.asarray(values.sum(axis, np.float64) / values.shape[axis])
+        return np.asarray(np.where(missing, 0, values).sum(axis, np.float64) / (~missing).sum(axis))
 
 
 def window_statistics(X: ArrayLike, windows: ArrayLike | None) -> Floats:
