@@ -68,9 +68,11 @@ def folder_cases(name: str, rows: pd.DataFrame, kind: str, megabytes: int) -> It
     with tempfile.TemporaryDirectory() as root, patch.dict(os.environ, DOMGEN_CACHE=root):
         files = write_folder(Path(root, name), rows, megabytes)
         size = f"{megabytes:,} MB, {rows.shape[1]} columns, {kind}"
-        repeats = 3 if megabytes < 1000 else 1
+        repeats = 3 if megabytes < 500 else 1
         pandas = best_time(lambda: [len(pd.read_csv(file)) for file in files], repeats)
-        schema = dict.fromkeys(rows, pl.Float64()) | {"Label": pl.String()}
+        schema = dict.fromkeys(rows, pl.String) | dict.fromkeys(
+            rows.select_dtypes("number"), pl.Float64
+        )
         polars = best_time(lambda: [len(pl.read_csv(f, schema=schema)) for f in files], repeats)
         note = f"polars.read_csv, given the types: {polars:.2f} s"
         peak = peak_mb(first_read, name, root)

@@ -35,7 +35,8 @@ def holds_numbers(cells: pl.Series) -> bool:
     cells = cells.filter(~cells.is_in(MISSING))
     numeric = cells.str.contains(_NUMERIC)
     numbers, words = cells.filter(numeric), cells.filter(~numeric)
-    return (numbers.n_unique(), len(numbers)) >= (words.n_unique(), len(words))
+    wins = (numbers.n_unique(), len(numbers)) >= (words.n_unique(), len(words))
+    return wins or len(numbers) >= 9 * len(words)
 
 # %% ../../nbs/data/cells.ipynb #08e9447b
 _DOUBTFUL = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"

@@ -91,7 +91,8 @@ def _strata(
             stratum = (OTHER_DAY if family == BENIGN and kind & 2 else family, attack_of(written))
             known += [stratum] * (stratum not in known)
             fates[kind] = known.index(stratum)
-    return fates.take(kinds)
+    strata: NDArray[np.intp] = fates[kinds]
+    return strata
 
 
 def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -123,7 +124,7 @@ def _draw(
             strata = _strata(name, table, block, known, left_out)
             sample.offer(i, block, strata, rng.random(len(block)))
         left_out += table.skipped
-    return sample.rows(), known
+    return sample.take(), known
 
 
 def _parse(
@@ -139,9 +140,9 @@ def _parse(
     places = np.empty(len(ranks), int)
     places[np.argsort(ranks, kind="stable")] = np.arange(len(ranks))
     values, done = np.empty((len(ranks), len(columns))), 0
-    for i, rows in drawn.items():
+    for i in list(drawn):
         spelt = match_columns(columns, tables[i].columns, tables[i].source.name)
-        for block in rows.iter_slices(20_000):
+        for block in drawn.pop(i).iter_slices(20_000):  # its text is freed as it is parsed
             values[places[done : done + len(block)]] = _values(tables[i], block, spelt)
             done += len(block)
     return values, np.repeat([family for family, _ in ordered], np.bincount(ranks))

@@ -54,7 +54,8 @@ class Sample:
             self._count += len(kept)
         self._room = max(self._room, 1.5 * self._count)  # so that pruning is rare
 
-    def rows(self) -> dict[int, pl.DataFrame]:
-        """Each file's rows in the sample, in their order, with a column `stratum`."""
+    def take(self) -> dict[int, pl.DataFrame]:
+        """Hands over each file's rows in the sample, in their order, with a column `stratum`."""
         self._prune()
-        return {file: kept for file, (kept,) in self._held.items() if len(kept)}
+        held, self._held = self._held, defaultdict(list)
+        return {file: kept for file, (kept,) in held.items() if len(kept)}

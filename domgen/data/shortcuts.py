@@ -56,7 +56,7 @@ def shortcut_columns(columns: Sequence[str]) -> dict[str, str]:
 _END = "(src|dst|source|destination|dest|client|server|remote|local|orig|resp|s|d)"
 _UNIT = "( (s|sec|secs|seconds|ms|millis|us|ns|utc|local))?"
 _BY_NAME = {
-    "is a row number": r"index|idx|row( ?(no|num|number|index))?|no|unnamed \d+|index level \d+",
+    "is a row number": r"index|idx|row( ?(no|num|number|index))?|unnamed \d+|index level \d+",
     "is an identifier": r"(.* )?(id|uid|uuid|guid)|(flow|user|session|device|record|row)id",
     "is an address": rf"(.* )?(ip|mac|addr|address)|ipv[46] .*addr|{_END}(ip|mac|addr)|"
     r"id (orig|resp) h",
