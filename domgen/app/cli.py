@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer, TyperException
+from typer import Argument, Context, Exit, Option, Typer, TyperException
 
 from .. import __version__
 from . import options as opt
@@ -58,13 +58,14 @@ def _joined(names: list[str] | None) -> str | None:
 
 
 def _print_results(results: Any) -> None:
-    summary = results.summary.to_string() if len(results.summary) else ""
+    summary = results.summary.rename_axis(columns=None).to_string() if len(results.summary) else ""
     print(*filter(None, [results.finding, summary, results.recommendation]), sep="\n\n")
     print(f"\nThe report is {results.report}")
 
 
-@app.command()
+@app.command(context_settings={"allow_extra_args": True})
 def run(
+    context: Context,
     dataset: Annotated[str, Argument(metavar="DATASET", help="A name from `domgen data list`.")],
     data_dir: opt.DataDir = None,
     results_dir: opt.ResultsDir = Path("results"),
@@ -89,9 +90,11 @@ def run(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Run a data set's study and write its report."""
-    _print_results(
-        api.run_study(**locals() | {"methods": _joined(methods), "protocols": _joined(protocols)})
-    )
+    if context.args and not methods:
+        context.fail(f"One data set at a time: {context.args[0]!r} is one too many.")
+    options: dict[str, Any] = locals() | {"protocols": _joined(protocols)}
+    options["methods"] = _joined((methods or []) + options.pop("context").args)  # --methods A B
+    _print_results(api.run_study(**options))
 
 
 @data.command("list")

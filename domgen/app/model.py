@@ -18,8 +18,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .adapters import both_classes
 from .features import Features
-from .labels import from_name
+from .labels import from_name, label_keys
 from .model_file import load
+from ..data.columns import column_key
 from ..data.dataset import DomgenError
 from ..methods import conformal
 from ..methods.alarms import Alarm
@@ -71,9 +72,12 @@ class Model:
         return self.features.matrix(pl.from_pandas(values), pl.from_pandas(words))
 
     def predict(self, table: pd.DataFrame, windows: ArrayLike | None = None) -> NDArray[Any]:
-        """Each row's label. Without `windows`, the table is taken as one unbroken recording."""
+        """Each row's label. Without `windows`, recordings are cut as `domgen predict` cuts them."""
         if self.window and windows is None:
-            windows = cut_windows(self.window, np.zeros(len(table)))
+            named = [name for name in table if column_key(name) == column_key(self.domain or "")]
+            domains = table[named[0]] if named else pd.Series("", table.index)
+            keys = label_keys(pl.Series(domains.astype("string")))
+            windows = cut_windows(self.window, keys.rle_id().to_numpy())
         return self.answers(self.prepare(table), windows)["prediction"].to_numpy()
 
     def decision_function(self, table: pd.DataFrame, **options: Any) -> NDArray[Any]:

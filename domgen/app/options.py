@@ -22,7 +22,7 @@ def several(name: str, metavar: str, text: str) -> Any:
 
 
 Files = Annotated[
-    list[str], Argument(metavar="FILE...", help="CSV, TSV or Parquet files, folders or globs.")
+    list[str], Argument(metavar="FILE", help="CSV, TSV or Parquet files, folders or globs.")
 ]
 ModelIn = Annotated[Path, Argument(metavar="MODEL", help="A file that `domgen fit` wrote.")]
 ModelOut = Annotated[
@@ -65,7 +65,10 @@ MaxRows = Annotated[
 ]
 Rate = Annotated[
     float | None,
-    Option(metavar="RATE", help="The share of benign rows that may raise an alarm; at first 0.01."),
+    Option(
+        metavar="RATE",
+        help="The share of benign rows that may raise an alarm. A new model's is 0.01.",
+    ),
 ]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The random seed.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]

@@ -24,6 +24,8 @@ def test_run_writes_the_study_and_says_where(cli, refused):
     outcome = cli("run synthetic", SMALL, options)
     assert outcome.out.endswith(f"The report is {Path('r/synthetic/report.html')}\n")
     assert set(pd.read_csv("r/synthetic/scores.csv")["method"]) == {"BenignOnly"}
+    assert "unknown method 'Forest'" in refused("run synthetic --methods BenignOnly Forest")
+    assert "one too many" in refused("run synthetic dsa")
     assert "ciciomt" in refused("run ciciomnt")
     assert "domgen data download dsa" in refused("run dsa --data-dir nowhere")
 

@@ -114,6 +114,7 @@ def test_windows_ignore_labels_and_batches_but_not_people_or_files(
     whole = cli("predict", model, "a.csv").rows()
     assert (whole["prediction"] == readings["activity"].to_numpy()).mean() > 0.9
     assert whole["window"].tolist() == domgen.cut_windows(20, readings["person"]).tolist()
+    assert whole["prediction"].tolist() == domgen.load(model).predict(readings).tolist()
 
     monkeypatch.setattr(reader, "BLOCK_BYTES", 5000)
     pd.testing.assert_frame_equal(cli("predict", model, "b.csv").rows(), whole, rtol=1e-4)
