@@ -35,29 +35,33 @@ def focal_distance(
     d = np.linalg.norm(e[:, :, None] - f[:, None], axis=-1)  # (segments, 2, 2)
     return float(d.min(axis=1).mean() + d.min(axis=2).mean()) / 2
 
-# %% ../../nbs/measures/focal.ipynb #9ecd4aa3
-def foci_distances(a: Floats, b: Floats | None = None, tile: int = 256) -> Floats:
-    """Focal distances (n, m) between foci (n, segments, 2, h) and (m, segments, 2, h)."""
-    other = a if b is None else b
-    origin = other.mean(axis=(0, 1, 2))  # small norms keep the subtraction accurate
-    e, f = ((foci - origin).transpose(1, 2, 0, 3) for foci in (a, other))
+# %% ../../nbs/measures/focal.ipynb #673128a7
+def _add_segment(sums: Floats, a: Floats, b: Floats, halved: bool, tile: int) -> None:
+    """Adds the four distances between segments (n, 2, h) and (m, 2, h) to `sums` (n, m)."""
+    origin = b.mean(axis=(0, 1))  # small norms keep the subtraction accurate
+    e, f = (foci.transpose(1, 0, 2) - origin for foci in (a, b))
     e2, f2 = (np.einsum("...h,...h", foci, foci)[..., None] for foci in (e, f))
     e = np.concatenate([e, e2, np.ones_like(e2)], axis=-1)
     f = np.concatenate([-2 * f, np.ones_like(f2), f2], axis=-1)
-    e = np.broadcast_to(e, (len(f), *e.shape[1:]))  # a point's one segment serves for all
-    distances = np.zeros((len(a), len(other)), np.result_type(e, f))
     for i in range(0, len(a), tile):
-        for j in range(i if b is None else 0, len(other), tile):
-            block = distances[i : i + tile, j : j + tile]
-            for ours, theirs in zip(e[:, :, i : i + tile], f[:, :, j : j + tile], strict=True):
-                d = ours[:, None] @ theirs.mT  # (2, 2, tile, tile)
-                nearer = np.concatenate([np.minimum(d[0], d[1]), np.minimum(d[:, 0], d[:, 1])])
-                block += np.sqrt(nearer.clip(0, out=nearer), out=nearer).sum(axis=0)
-            block /= 4 * len(e)
-            if b is None:
-                if i == j:
-                    block[:] = np.triu(block, 1) + np.triu(block, 1).T
-                distances[j : j + tile, i : i + tile] = block.T
+        for j in range(i if halved else 0, len(b), tile):
+            d = e[:, None, i : i + tile] @ f[:, j : j + tile].mT  # (2, 2, tile, tile)
+            nearer = np.concatenate([np.minimum(d[0], d[1]), np.minimum(d[:, 0], d[:, 1])])
+            np.sqrt(nearer.clip(0, out=nearer), out=nearer)
+            sums[i : i + tile, j : j + tile] += nearer.sum(axis=0)
+
+
+def foci_distances(a: Floats, b: Floats | None = None, tile: int = 256) -> Floats:
+    """Focal distances (n, m) between foci (n, segments, 2, h) and (m, segments, 2, h)."""
+    other = a if b is None else b
+    distances, segments = np.zeros((len(a), len(other))), other.shape[1]
+    for k in range(segments):  # a point has one segment, which serves for all
+        _add_segment(distances, a[:, k % a.shape[1]], other[:, k], b is None, tile)
+    distances /= 4 * segments
+    for i in range(0, len(a), tile) if b is None else ():
+        upper = np.triu(distances[i : i + tile, i:], 1)
+        distances[i : i + tile, i:] = upper
+        distances[i:, i : i + tile] += upper.T
     return distances
 
 

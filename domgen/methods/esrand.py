@@ -240,7 +240,7 @@ class ESRand(TransformerMixin, WindowEstimator):
         kept, windows = readings(rows, windows)
         scores = np.empty((len(windows), len(self.classes_)), self.dtype)
         segments = self.segments if self.classifier == "knn" and self.focal_scale else None
-        for numbers, members in windows.stacks(BLOCK if segments in ("major", None) else 512):
+        for numbers, members in windows.stacks(BLOCK, BLOCK if segments in ("major", None) else 32):
             centres, offsets = window_axes(self._projection(), rows, kept[members], segments)
             if self.classifier == "svm":
                 scores[numbers] = centres @ self.coef_.T + self.intercept_

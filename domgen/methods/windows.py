@@ -68,10 +68,13 @@ class Windows:
         winners: Codes = self.shares(codes, int(codes.max()) + 1).argmax(axis=1)
         return winners
 
-    def stacks(self, max_rows: int = 16_384) -> Iterator[tuple[Codes, Codes]]:
-        """Windows of one length at a time: their numbers (k,) and their rows (k, length)."""
+    def stacks(self, max_rows: int = 16_384, most: int = 16_384) -> Iterator[tuple[Codes, Codes]]:
+        """Up to `most` windows of one length: their numbers (k,) and their rows (k, length)."""
         for length in np.unique(self.sizes):
-            alike, step = np.flatnonzero(self.sizes == length), max(1, max_rows // length)
+            alike, step = (
+                np.flatnonzero(self.sizes == length),
+                max(1, min(most, max_rows // length)),
+            )
             for numbers in np.split(alike, range(step, len(alike), step)):
                 yield numbers, self.order[self.starts[numbers, None] + np.arange(length)]
 

@@ -104,7 +104,7 @@ def paper_verdicts(scores: pd.DataFrame, name: str) -> list[Verdict]:
         figure, pair = printed[ours][0], f"{printed[ours][0]} against {printed[rival][0]}"
         for metric, words in (("accuracy", "an accuracy"), ("auroc", "an AUC")):
             values = by_subject(scores, f"{ours}, all rows", "bag", metric)
-            claim = f"{ours}, all rows, is within 2 points of Table 1, as {words} on bags"
+            claim = f"{ours}, all rows, is at most 2 points below Table 1, as {words} on bags"
             found.append(
                 judge(claim, values, 0 * values + figure / 100, printed=str(figure), margin=-0.02)
             )
@@ -116,9 +116,7 @@ def paper_verdicts(scores: pd.DataFrame, name: str) -> list[Verdict]:
                 by_subject(scores, ours, levels[0]),
                 by_subject(scores, rival, levels[1]),
             )
-            found.append(
-                judge(f"With {head}, ESRand beats CAE, {words}", first, second, printed=pair)
-            )
+            found.append(judge(f"{ours} beats {rival}, {words}", first, second, printed=pair))
     ours = "ESRand + 1-NN"
     windows = by_subject(scores, ours, "window")
     rivals = {m: by_subject(scores, m, "window") for m in _PAPER if not m.startswith("ESRand")}
@@ -147,11 +145,12 @@ def figure_verdicts(toy: dict[str, Any] | None, times: pd.DataFrame | None) -> l
     if toy:
         raw, ours = toy["Both"]["agreement"], toy["ESRand"]["agreement"]
         claim = "ESRand's ellipsoids fall into one cluster for each activity (adjusted Rand index)"
-        text = f"{ours:.2f}; the raw rows have {raw:.2f}"
+        text = f"{ours:.2f} (raw rows {raw:.2f})".replace("-", "−")
         found.append(Verdict(claim, "Figure 3", text, "", HOLDS if ours == 1 else FAILS))
     if times is not None:
-        ours, theirs = times.iloc[-1][["ESRand + linear SVM", "CAE + linear SVM"]]
-        claim = f"With a linear SVM, ESRand trains faster than CAE on {times.index[-1]:,} rows"
-        text = f"{ours:.2f} s against {theirs:.2f} s"
-        found.append(Verdict(claim, "Figure 4", text, "", HOLDS if ours < theirs else FAILS))
+        for head in ("", " + linear SVM"):
+            ours, theirs = times.iloc[-1][[f"ESRand{head}", f"CAE{head}"]]
+            claim = f"ESRand{head} trains faster than CAE{head} on {times.index[-1]:,} rows"
+            text = f"{ours:.2f} s against {theirs:.2f} s"
+            found.append(Verdict(claim, "Figure 4", text, "", HOLDS if ours < theirs else FAILS))
     return found

@@ -56,7 +56,8 @@ def toy_panels(data: Recordings, each: int, context: dict[str, Any]) -> dict[str
         return {}
     rows = table[table["y"].isin(shared)].groupby(["y", "s"]).head(each).index
     X, y, subjects = data.X[rows], data.y[rows], data.subjects[rows]
-    raw = Scaler("range").fit(data.X[data.subjects < 2]).transform(X)
+    known = table.index[:: ceil(len(table) / 10_000)]  # of every activity
+    raw = Scaler("range").fit(data.X[table.index]).transform(X)
     found = {
         f"Subject {data.names[s]}": _panel(euclidean_distances(raw[own]), y[own], subjects[own])
         for s, own in enumerate([subjects == 0, subjects == 1])
@@ -64,9 +65,11 @@ def toy_panels(data: Recordings, each: int, context: dict[str, Any]) -> dict[str
     found["Both"] = _panel(euclidean_distances(raw), y, subjects)
     for name, method in PROJECTIONS.items():
         model = method.build(method.settings[0], context | {"random_state": 0})
-        model.fit(X, y, **({"domains": subjects} if has_fit_parameter(model, "domains") else {}))
+        routed = {"domains": data.subjects[known]} if has_fit_parameter(model, "domains") else {}
+        model.fit(data.X[known], data.y[known], **routed)
         found[name] = _panel(euclidean_distances(model.transform(X).astype(float)), y, subjects)
-    ellipsoids = ESRand(device=context["device"], random_state=0).fit(X, y, subjects).ellipsoids_
+    esrand = ESRand(device=context["device"], random_state=0).prepare(data.X[known])
+    ellipsoids = esrand.partial_fit(X, y, domains=subjects).ellipsoids_
     distances = pairwise_focal_distances(list(ellipsoids.values()))
     return found | {"ESRand": _panel(distances, *np.array(list(ellipsoids)).T)}
 
@@ -141,8 +144,8 @@ def confusion_figure(counts: Floats, classes: Sequence[object]) -> Figure:
     """Where each class's windows went, in per cent."""
     n, names = len(classes), [literal(name)[:32] for name in classes]
     percent = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    figure, (ax,) = panels(height=min(7.2, 2.4 + 0.3 * n))
-    image = ax.imshow(percent, cmap="Blues", vmin=0, vmax=100)
+    figure, (ax,) = panels(height=min(6.2, 2.4 + 0.3 * n))
+    image = ax.imshow(percent, cmap="Blues", aspect="auto", vmin=0, vmax=100)
     figure.colorbar(image, label="Share of the true class (%)", shrink=0.6)
     ax.set(xlabel="Class given", ylabel="True class")
     if n <= 30:

@@ -23,7 +23,7 @@ from .recognisers import Recogniser
 from .recording_figures import PASSES, confusion_figure, ivat_figure, time_figure
 from .report import Block, Note, Picture, Section
 from .scores import spread_table, where
-from .subjects import Recordings
+from .subjects import MOST_ROWS, Recordings
 from .tables import Table
 
 # %% ../../nbs/study/recording_report.ipynb #b8c3b1aa
@@ -107,7 +107,8 @@ def ivat_section(toy: dict[str, Any], data: Recordings) -> Section:
         Picture("figure-2", ivat_figure(dict(panels[:3]), data), "Figure 2. The raw rows."),
         Picture(
             "figure-3", ivat_figure(dict(panels[3:]), data),
-            "Figure 3. Both subjects under each projection, fitted to these rows, untuned.",
+            "Figure 3. Both subjects under each projection, untuned, and fitted to rows of all "
+            "their activities. DICA alone uses the labels; ESRand's groups are given to it.",
         ),
     ])  # fmt: skip
 
@@ -127,7 +128,7 @@ _CHOSEN = {
     "oracle": "the held-out subject itself",
 }
 _CAPS = {
-    "landmarks": "{:,} landmark rows span the kernel",
+    "landmarks": "{:,} kernel landmarks",
     "exemplars": "{:,} exemplars a class",
     "steps": "{:,} training steps",
 }
@@ -160,6 +161,7 @@ def protocol_section(
     selection: str | None,
     context: dict[str, Any],
 ) -> Section:
+    stride = " or ".join(map(str, sorted({data.stride((s,)) for s in data.folds})))
     rows = {}
     for method in methods:
         if len(part := where(tested, Method=method.label)):
@@ -171,20 +173,25 @@ def protocol_section(
                 if k in arguments and method.own is None
             ]
             rows[method.label] = {
-                "Trained on": "; ".join(["All rows" if method.all_rows else "Thinned rows", *caps]),
+                "Trained on": "; ".join(
+                    ["All rows" if method.all_rows or stride == "1" else "Thinned rows", *caps]
+                ),
                 "Settings": len(method.settings) if selection else 1,
                 "Chosen most often": settings_text(settings),
                 "Folds": f"{times} of {folds}",
             }
-    stride = " or ".join(map(str, sorted({data.stride((s,)) for s in data.folds})))
     blocks: list[Block] = [
         f"Each fold's settings were chosen by accuracy on the windows of {_CHOSEN[selection]}. "
         "The best was then fitted to all the fold's training subjects."
         if selection
         else "No settings were chosen: each method ran with its first.",
-        f"Thinning keeps one training row in {stride}; test rows are never thinned. A method that "
-        "reads time order from thinned rows takes each test window at that rate, once from each "
-        "starting row, and averages.",
+        "No rows were thinned."
+        if stride == "1"
+        else f"Thinning keeps one training row in {stride}, which leaves about "
+        f"{MOST_ROWS:,} or fewer. When "
+        "settings are chosen, as few as one row in five votes; test rows are never thinned. A "
+        "method that learnt time order from thinned rows takes each test window at that rate, "
+        "once from each starting row, and averages.",
         Table("settings", pd.DataFrame(rows).T.rename_axis("Method"), "Rows, caps and settings."),
         Table("folds", fold_table(data, tested), "The rows of each fold."),
     ]
