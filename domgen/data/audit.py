@@ -77,7 +77,10 @@ def _separating(data: Dataset, distinct: NDArray[np.intp]) -> tuple[pd.DataFrame
     table["count"] = list(map(len, separated))
     table = table[(overall >= SEPARATES) | (table["count"] > 0)]
     table = table.sort_values(["accuracy on all classes", "count"], ascending=False, kind="stable")
-    return table.drop(columns="count"), _on_separating(table, data.kind == "flows")
+    sentences = _on_separating(table, data.kind == "flows")
+    if untried := sorted(map(str, set(groups.tolist()) - set(largest(groups)))):
+        sentences += f" Too small to be tried on their own: {_some(untried)}."
+    return table.drop(columns="count"), sentences
 
 
 def _on_separating(table: pd.DataFrame, flows: bool) -> str:
@@ -89,7 +92,7 @@ def _on_separating(table: pd.DataFrame, flows: bool) -> str:
         for chosen, text in [
             (whole & used, f"One column alone separates the classes, {level}: {{}}."),
             (~whole & used, f"One column alone tells {some}, {level}: {{}}."),
-            (~used, "Known shortcuts that separate classes alone are left out: {}."),
+            (~used, "Left out, and able to give a class away alone: {}."),
         ]
         if chosen.any()
     ]

@@ -23,7 +23,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -115,7 +115,7 @@ def _is_archive(source: Source) -> bool:
 
 
 def _listing(source: Source, store: IO[bytes]) -> Iterator[tuple[str, int, Callable[[], Any]]]:
-    """Each member's name, size and opener. `store` stays open while any opener lives."""
+    """Each member's name, size and opener. `store` is closed when the last opener is gone."""
     if source.suffix == ".zip":
         zipped = zipfile.ZipFile(store)
         weakref.finalize(zipped, store.close)
@@ -138,8 +138,8 @@ def _members(source: Source, depth: int = 0) -> list[Source]:
     if depth == MAX_NESTING:
         raise DomgenError(f"{source.name} is past the limit of {MAX_NESTING} nested archives.")
     members, unpacked = [], 0
-    with source.open(unpack=False) as stream:
-        store = tempfile.TemporaryFile() if depth else source.opener()  # noqa: SIM115
+    with source.open(unpack=False) as stream, ExitStack() as on_failure:
+        store = on_failure.enter_context(tempfile.TemporaryFile() if depth else source.opener())
         if depth:
             shutil.copyfileobj(stream, store)
             store.seek(0)
@@ -147,6 +147,7 @@ def _members(source: Source, depth: int = 0) -> list[Source]:
             source.check_unpacked(unpacked := unpacked + size)
             if not _is_hidden(name):
                 members.append(Source(source.path, f"{source.name}/{name}", size, opener))
+        on_failure.pop_all()
     members.sort(key=lambda member: natural_order(member.name))
     return [inner for member in members for inner in _members(member, depth + 1)]
 
