@@ -139,7 +139,7 @@ def _members(source: Source, depth: int = 0) -> list[Source]:
         raise DomgenError(f"{source.name} is past the limit of {MAX_NESTING} nested archives.")
     members, unpacked = [], 0
     with source.open(unpack=False) as stream, ExitStack() as on_failure:
-        store = on_failure.enter_context(tempfile.TemporaryFile() if depth else source.opener())
+        store = on_failure.enter_context((tempfile.TemporaryFile if depth else source.opener)())
         if depth:
             shutil.copyfileobj(stream, store)
             store.seek(0)
