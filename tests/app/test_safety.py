@@ -6,9 +6,12 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
+
+from domgen.app.cli import execute
 
 MAIN = "from domgen.app.cli import main; main()"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -108,3 +111,10 @@ def test_help_loads_no_numerical_library():
         printed, loaded = job.communicate()
     assert job.returncode == 0 and "calibrate" in printed and "typer" in loaded.split()
     assert not {"numpy", "pandas", "polars", "torch", "sklearn"} & set(loaded.split())
+
+
+def test_standard_output_is_not_appended_to_an_input(folder):
+    before = contents()
+    with Path("in/a.csv").open("a") as file, redirect_stdout(file):
+        status = execute(["predict", "m", "in"])
+    assert status == 1 and contents() == before
