@@ -191,6 +191,23 @@ def test_too_few_benign_rows_for_a_threshold_leaves_the_other_methods(tmp_path):
         run_study(flows(60), methods="Detector", **options)
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda data: {"X": data.X.assign(protocol="tcp")}, "'protocol' must hold numbers"),
+        (lambda data: {"y": data.domains}, "y = 1 for attacks"),
+        (lambda data: {"domains": np.where(data.y, "DoS", "Benign")}, "there is only DoS"),
+        (lambda data: {"X": data.X * 0}, "too few distinct rows"),
+        (lambda data: {"kind": "table", "domains": data.y * 0}, "2 to 100 domains, not 1"),
+        (lambda data: {"name": "../elsewhere"}, "cannot name a folder"),
+    ],
+)
+def test_a_data_set_that_cannot_be_studied_gets_one_clear_line(change, message, tmp_path):
+    data = replace(flows(20), **change(flows(20)))
+    with pytest.raises(DomgenError, match=message):
+        run_study(data, results_dir=tmp_path, methods="BoostedTrees", **SMALL)
+
+
 def test_a_second_run_removes_its_own_stale_files_and_no_others(tmp_path):
     options = {"results_dir": tmp_path, "methods": "BenignOnly", "tune": False, **SMALL}
     tables = run_study("synthetic", protocols="paper", **options).report.parent / "tables"

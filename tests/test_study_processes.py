@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 from domgen import DomgenError, load_dataset, run_study
+from domgen.study.runner import Job, run_jobs
 
 NOTEBOOK = Path(__file__).parent.parent / "nbs" / "run.ipynb"
 OPTIONS = {
@@ -85,6 +86,12 @@ def test_two_studies_at_once_do_not_corrupt_each_other(reference, tmp_path):
     assert (tmp_path / "synthetic" / "report.html").read_text().endswith("</html>\n")
     assert all(json.loads(path.read_bytes()) for path in finished_jobs(tmp_path))
     assert not list(tmp_path.rglob("*.part"))
+
+
+def test_a_job_that_kills_its_process_is_named_and_the_rest_finish(tmp_path):
+    jobs = [Job("fatal", os._exit), Job("size", abs), Job("text", str)]
+    results, failures = run_jobs(jobs, 3, tmp_path, workers=2)
+    assert results == [None, 3, "3"] and list(failures) == ["fatal"]
 
 
 @pytest.fixture

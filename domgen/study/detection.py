@@ -65,12 +65,13 @@ def measure_with_reliance(
 ) -> list[Record]:
     """`measure`, and `spurious_reliance`: the share of decisions that `columns` sway."""
     found, split = measure(data, trial, outputs), trial.split
-    if source := [rows for name, rows in split.test.items() if split.roles[name] == "source"]:
-        rows = np.concatenate(source)
-        X, every = data.X[rows], np.arange(len(rows))
+    source = [rows for name, rows in split.test.items() if split.roles[name] == "source"]
+    if source and not split.held_out:
+        rows = np.sort(np.concatenate(source))
+        X = data.X[rows]
         X[:, columns] = np.random.default_rng(split.seed).permutation(X[:, columns])
-        shuffled = Outputs(Features(X, data.y[rows], data.columns), trial, outputs.model, every)
-        changed = float((shuffled.predictions(every) != outputs.predictions(rows)).mean())
+        shuffled = Outputs(data, trial, outputs.model, rows, X)
+        changed = float((shuffled.predictions(rows) != outputs.predictions(rows)).mean())
         found += trial.records(
             {"spurious_reliance": changed}, domain=TRAINING, role="source", n=len(rows)
         )

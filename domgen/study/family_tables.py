@@ -59,7 +59,7 @@ def rows_table(splits: Sequence[Split], y: pd.Series, name: str) -> Table:
 
 def _untestable(scores: pd.DataFrame, families: Sequence[str]) -> list[Block]:
     lost = [name for name in families if name not in set(scores["domain"])]
-    reason = "it has no rows here, or each of them equals a row that was trained on"
+    reason = "too few rows are left, once those equal to a training row are removed"
     return [Note(f"{name} cannot be tested: {reason}.") for name in lost]
 
 # %% ../../nbs/study/family_tables.ipynb #d77c1bf8
@@ -143,12 +143,15 @@ def shares_picture(scores: pd.DataFrame) -> Picture:
                 100 * line.index + 0.35 * place - 0.7, line["mean"], line["std"], elinewidth=0.8,
                 label=literal(method), **look(place),
             )  # fmt: skip
-        axes.set(xlabel="Cross-domain share (%)", xticks=100 * line.index, ylim=(-3, 103))
+        axes.set(xlabel="Cross-domain share (%)", xticks=100 * line.index)
+        axes.set_title(
+            "The paper's methods" if group["method"].iloc[0] in PAPER_METHODS else "Others"
+        )
         axes.grid(axis="y")
         axes.legend(
             loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=8, columnspacing=1
         )
-    both[0].set(ylabel="Recall at 1% false alarms (%)")
+    both[0].set(ylabel="Recall at 1% false alarms (%)", ylim=(0, min(102, both[0].get_ylim()[1])))
     families = ", ".join(scores["domain"].unique())
     return Picture(
         "shares", figure, f"Mean recall on {families}, with one deviation over seeds either side."
@@ -194,5 +197,9 @@ def paper_section(
         if len(part):
             table, mark = paper_table(part, printed(design) if name == "accuracy" else None)
             blocks.append(Table(f"paper-{name}", table, caption + mark, folded=name != "accuracy"))
+    if len(reliance := where(scores, metric="spurious_reliance")):
+        table = spread_table(reliance, ["Method"], "share").rename(columns="Share {:.0%}".format)
+        caption = "Decisions on source rows that change when the spurious columns are shuffled (%)."
+        blocks.append(Table("spurious-reliance", table, caption))
     blocks += _untestable(scores, [*design.source, *design.cross, *design.unseen])
     return Section("The paper's protocol", [*blocks, rows_table(splits, y, "paper-rows")])

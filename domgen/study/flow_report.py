@@ -42,7 +42,7 @@ def finding(chosen: pd.DataFrame) -> str:
     held_out, paper = on_unseen(chosen, HELD_OUT), on_unseen(chosen, "paper")
     means = ranked(held_out if len(held_out) else paper)
     if means.empty:
-        return "No method was compared with another on an unseen attack family."
+        return "This run holds no comparison of methods on an unseen attack family."
     opening = (
         "With each attack family held out in turn"
         if len(held_out)
@@ -58,8 +58,9 @@ def finding(chosen: pd.DataFrame) -> str:
         effect = {HOLDS: "raised", FAILS: "did not raise"}.get(
             mi.verdict, "made no clear difference to"
         )
+        text += " Under the paper's protocol, the" if len(held_out) else " The"
         text += (
-            f" Under the paper's protocol, the MI penalty {effect} that recall: "
+            f" MI penalty {effect} that recall: "
             f"{mi.ours.replace(' against', '% with it, against')}% without."
         )
     return text

@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..data.dataset import DomgenError
+from ..data.families import BENIGN
 from ..methods.conformal import rows_needed
 from . import detection, sensitivity
 from .choices import chosen_scores
@@ -56,13 +58,22 @@ def splits_of(study: Study, splitters: Sequence[Splitter], design: Design | None
                 splits += [replace(split, protocol="sensitivity") for split in paper]
     if HELD_OUT in protocols and len(families) > 1:
         splits += [splitter.leave_out(family) for splitter in splitters for family in families]
+    if not splits and len(families) < 2:
+        raise DomgenError(
+            f"holding out a family needs two attack families, and there is only {families[0]}"
+        )
     if not splits:
         raise DomgenError(
-            f"{', '.join(protocols)} cannot run on these attack families ({', '.join(families)}): "
-            "leaving one out needs two, and the paper's protocol a published set's source and "
-            "cross-domain families"
+            f"{' and '.join(protocols)} cannot run without the source and cross-domain families "
+            f"of a published data set, and the families here are {', '.join(families)}"
         )
     return splits
+
+
+def _testable(split: Split, y: NDArray[Any]) -> bool:
+    """Are there attacks and benign rows both to train on and to test?"""
+    tested = all(len(split.test[name]) for name in (BENIGN, split.held_out))
+    return tested and 0 < y[split.train].sum() < len(split.train)
 
 
 def _roles(design: Design | None) -> list[list[str]]:
@@ -116,7 +127,7 @@ def run(study: Study) -> Findings:
     context = context_of(study, **({"hidden": design.hidden} if design else {}))
     data, measure = features(study), _measure(study)
 
-    folds = [split for split in by[HELD_OUT] if len(split.test[split.held_out])]
+    folds = [split for split in by[HELD_OUT] if _testable(split, data.y)]
     first = [split for split in folds if split.seed == study.seeds[0]]
     later = [split for split in folds if split.seed != study.seeds[0]]
 
@@ -126,17 +137,14 @@ def run(study: Study) -> Findings:
     swept = [split for split in by["sensitivity"] if split.share == sensitivity.SHARE]
     looks = []
     if swept and any(method.name == "MTLSRED" for method in methods):
-        variants = sensitivity.sweeps(len(data.columns), study.quick)
-        for name in (
-            set(sensitivity.SWEEPS),
-            {m.variant for m in variants} - set(sensitivity.SWEEPS),
-        ):
-            trials = trials_of([method for method in variants if method.variant in name], swept)
-            jobs += trial_jobs(trials, context, measure)
+        for variants in sensitivity.sweeps(len(data.columns), study.quick):
+            jobs += trial_jobs(trials_of(variants, swept), context, measure)
         arguments = {"split": swept[0], "context": context, "each": 25 if study.quick else 120}
         looks = [Job("t-SNE of the latents", look_inside, arguments, cost=8)]
     if not jobs:
-        raise DomgenError("there is nothing to fit: no family can be tested with these options")
+        raise DomgenError(
+            "there is nothing to fit: too few distinct rows, or sensitivity without MTLSRED"
+        )
     results = study.run([*jobs, *looks], data)
     inside = results.pop() if looks else None
 

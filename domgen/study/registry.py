@@ -67,7 +67,7 @@ METHODS = [
     _network("MMDAE", 0.15, beta=[2.0, 0.5, 0.1, 8.0], reconstruction=[0.6, 3.0]),
     _network("NSAE", 0.1, beta=[1.0, 0.3, 0.05, 3.0], reconstruction=[0.6, 3.0]),
     _network("CORAL", 0.08, beta=[2.0, 0.2, 0.02, 20.0], reconstruction=[0.6, 3.0]),
-    _network("MTLSRED", 0.15, beta=[2.0, 0.5, 0.1, 0.02], reconstruction=[0.6, 3.0]),
+    _network("MTLSRED", 0.15, beta=[2.0, 0.1], reconstruction=[0.6, 3.0], width=[1.0, 10.0]),
     _network(
         "PlainNetwork",
         0.04,

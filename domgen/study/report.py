@@ -9,7 +9,7 @@ __all__ = ['Block', 'Note', 'Picture', 'Section', 'verdict_section', 'Report']
 import io
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from html import escape
 from importlib import import_module
@@ -40,6 +40,12 @@ class Picture:
     figure: Figure
     caption: str
 
+    def stamp(self, label: str) -> None:
+        """Writes a few small words in a strip along the top."""
+        rest = 1 - 0.16 / self.figure.get_figheight()
+        self.figure.set_layout_engine("constrained", rect=(0, 0, 1, rest))
+        self.figure.text(0.995, rest, label, ha="right", va="bottom", size=7.5, color="#666666")
+
     @cached_property
     def png(self) -> bytes:
         out = io.BytesIO()
@@ -54,7 +60,7 @@ class Picture:
         return f'<figure>{image}<figcaption class="caption">{caption}</figcaption></figure>'
 
 
-Block = str | Note | Table | Picture
+Block = str | list[str] | Note | Table | Picture
 
 
 @dataclass
@@ -73,6 +79,7 @@ def verdict_section(verdicts: Sequence[Verdict], pairing: str = "seed") -> Secti
         f"Figures are in per cent, and differences in points, paired by {pairing}. A claim holds "
         "if the whole interval is on its side, and does not hold if all of it is against."
     )
+    frame = frame[["Verdict", *names[1:-1]]]  # first, where a narrow screen shows it
     shown = frame.loc[:, (frame != "").any()]
     return Section("Verdicts", [Table("verdicts", shown, caption)])
 
@@ -94,12 +101,13 @@ _BLOCK_STYLE = """
 .domgen tbody tr { border-top: 1px solid #8885; background: none }
 .domgen th.part { text-align: left; background: #8881 }
 .domgen .words { text-align: left }
+.domgen td.words:not(.short) { min-width: 12em }
 .domgen .number { text-align: right }
-.domgen td.number { white-space: nowrap }
+.domgen td.number, .domgen td.short { white-space: nowrap }
 .domgen th.group { text-align: center; border-bottom: 1px solid #888 }
 .domgen td small { opacity: .7; font-size: .85em }
 .domgen td small.printed { display: block; color: #A34700; opacity: 1 }
-.domgen .dense table { font-size: .78em }
+.domgen .dense table { font-size: .8em; width: 100% }
 .domgen .dense th, .domgen .dense td { padding-inline: .45em }
 .domgen .dense small { display: block }
 """
@@ -115,6 +123,8 @@ a { color: #0067A0 }
 
 
 def _html(block: Block) -> str:
+    if isinstance(block, list):
+        return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in block)}</ul>"
     return f"<p>{escape(block)}</p>" if isinstance(block, str) else block.html()
 
 # %% ../../nbs/study/report.ipynb #a5f7f992
@@ -126,6 +136,15 @@ class Report:
     finding: str
     sections: list[Section]
     caveats: list[str] = field(default_factory=list)
+    label: str = ""  # such as "Synthetic data.": it goes with every figure and table that is saved
+
+    def __post_init__(self) -> None:
+        for block in self._blocks():
+            if isinstance(block, Picture) and self.label:
+                block.stamp(self.label)
+
+    def _blocks(self) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks]
 
     def _lead(self) -> str:
         notes = "".join(Note(text).html() for text in self.caveats)
@@ -166,11 +185,12 @@ class Report:
     def files(self) -> dict[str, str | bytes]:
         """The page, each picture, and each table in three formats, by their relative paths."""
         files: dict[str, str | bytes] = {}
-        for block in (block for section in self.sections for block in section.blocks):
+        for block in self._blocks():
             if isinstance(block, Picture):
                 files[f"figures/{block.name}.png"] = block.png
             elif isinstance(block, Table):
-                files[f"tables/{block.name}.csv"] = block.csv()
-                files[f"tables/{block.name}.md"] = block.markdown()
-                files[f"tables/{block.name}.tex"] = block.latex()
+                table = replace(block, caption=f"{block.caption.rstrip('.')}. {self.label}".strip())
+                files[f"tables/{block.name}.csv"] = table.csv()
+                files[f"tables/{block.name}.md"] = table.markdown()
+                files[f"tables/{block.name}.tex"] = table.latex()
         return files | {"report.html": self.html()}

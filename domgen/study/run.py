@@ -22,7 +22,7 @@ from filelock import FileLock
 from ..data.catalogue import entry_of, load_dataset
 from ..data.dataset import Dataset, DomgenError
 from .plan import Study, choose
-from .provenance import caveats, data_section, manifest
+from .provenance import caveats, data_section, label, manifest
 from .report import Report, Section
 from .runner import write_file
 from .style import styled
@@ -111,7 +111,7 @@ def run_study(
         if found.recommendation:
             sections.append(Section("Recommendation", [found.recommendation]))
         title = entry_of(name).title if published else name
-        page = Report(title, found.finding, sections, caveats(study))
+        page = Report(title, found.finding, sections, caveats(study), label(study))
         files = page.files()
 
     columns = [column.name for column in fields(Verdict)]

@@ -10,6 +10,7 @@ import hashlib
 import json
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -66,11 +67,20 @@ def attempt(place: int, job: Job, data: Any) -> Outcome:
         return place, None, traceback.format_exc()
 
 
-def _locally(jobs: dict[int, Job], data: Any, workers: int | None) -> Iterator[Outcome]:
-    processes = min(workers or joblib.cpu_count(), len(jobs))
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
-        pool = joblib.Parallel(processes, batch_size=1, return_as="generator_unordered")
-        yield from pool(joblib.delayed(attempt)(place, job, data) for place, job in jobs.items())
+def _locally(jobs: dict[int, Job], data: Any, processes: int) -> Iterator[Outcome]:
+    left = dict(jobs)
+    try:
+        with joblib.parallel_config("loky", inner_max_num_threads=1):
+            pool = joblib.Parallel(processes, batch_size=1, return_as="generator_unordered")
+            for outcome in pool(joblib.delayed(attempt)(*pair, data) for pair in jobs.items()):
+                del left[outcome[0]]
+                yield outcome
+    except BrokenExecutor:  # a process died, and only running the rest singly can tell whose it was
+        for place, job in left.items():
+            if len(jobs) > 1:
+                yield from _locally({place: job}, data, processes)
+            else:
+                yield place, None, "its process died, perhaps for want of memory"
 
 # %% ../../nbs/study/runner.ipynb #0f2575d4
 def write_file(path: Path, content: str | bytes) -> None:
@@ -106,8 +116,9 @@ def run_jobs(
     longest_first = sorted(enumerate(jobs), key=lambda pair: -pair[1].cost)
     waiting = {place: job for place, job in longest_first if place not in results}
     if waiting:
+        processes = min(workers or joblib.cpu_count(), len(waiting))
         outcomes = (
-            cluster(waiting, data, context[-1]) if cluster else _locally(waiting, data, workers)
+            cluster(waiting, data, context[-1]) if cluster else _locally(waiting, data, processes)
         )
         title = f"{progress} ({len(results)} jobs already done)" if results else str(progress)
         with progress_bar(len(waiting), title, "job", progress is not None) as bar:

@@ -31,8 +31,8 @@ SWEEPS: dict[str, tuple[str, str, list[float]]] = {  # variant -> argument, axis
 }
 
 
-def sweeps(columns: int, quick: bool) -> list[Method]:
-    """The variants of MTLS-RED, for data with this many columns."""
+def sweeps(columns: int, quick: bool) -> list[list[Method]]:
+    """The variants of MTLS-RED for data with this many columns, in groups that stack well."""
     variants: dict[str, list[dict[str, Any]]] = {
         variant: grid(**{name: values[:: 2 if quick else 1]})
         for variant, (name, _, values) in SWEEPS.items()
@@ -44,9 +44,10 @@ def sweeps(columns: int, quick: bool) -> list[Method]:
         "a decoder for each domain": [{"decoders": "per-domain"}],
         "the most correlated half of the columns": [{"top_k": max(1, columns // 2)}],
     }
-    return [
-        Method("MTLSRED", each, name, seconds=0.2, stacked=True) for name, each in variants.items()
+    methods = [
+        Method("MTLSRED", each, name, seconds=0.3, stacked=True) for name, each in variants.items()
     ]
+    return [methods[:2], methods[2:3], methods[3:4], methods[4:]]  # the first two share a kernel
 
 
 def swept(scores: pd.DataFrame, variant: str) -> pd.DataFrame:
@@ -89,7 +90,8 @@ def sweep_picture(scores: pd.DataFrame) -> Picture:
     figure.legend(*every[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     caption = (
         "The paper's Figure 3, with λ and the kernel width added. Bands are one deviation over "
-        "seeds either side. The paper's setting is β = 2 and λ = 0.6; the relative width is 1."
+        "seeds either side. Only the source includes benign rows, so a network that calls "
+        "everything an attack has perfect accuracy elsewhere, and no recall at 1%."
     )
     return Picture("sensitivity", figure, caption)
 
@@ -98,8 +100,8 @@ def sensitivity_section(scores: pd.DataFrame) -> Section:
     """Figure 3, and the variants that are not a number."""
     others = where(scores[~scores["variant"].isin([*SWEEPS, SHORTCUTS])], protocol="sensitivity")
     blocks: list[Block] = [
-        f"MTLS-RED at the paper's setting and a cross-domain share of {SHARE:.0%}, with one thing "
-        "changed at a time.",
+        f"MTLS-RED at a cross-domain share of {SHARE:.0%}, with one thing changed at a time from "
+        "the paper's β = 2 and λ = 0.6, and a σ² equal to the batch's total variance.",
         sweep_picture(scores),
     ]
     if len(others):
@@ -129,7 +131,6 @@ def shortcuts_section(scores: pd.DataFrame, columns: Sequence[str]) -> Section:
     tables = {}
     for name, part in {"Without": plain, "With": added}.items():
         views = _views(labelled(part.assign(variant="")), "paper")
-        del views["Accuracy, source"]
         tables[name] = _columns(views, ["Method", "share"])
     table = pd.concat(tables, axis=1).swaplevel(axis=1)[tables["With"].columns].sort_index()
     table = table.rename(index="{:.0%}".format, level="share").rename_axis(["Method", "Share"])

@@ -36,7 +36,9 @@ class Caps(NamedTuple):
 def row_keys(X: pd.DataFrame) -> NDArray[np.uint64]:
     """A hash of each row, the same for rows with equal values."""
     keys = np.zeros(len(X), dtype=np.uint64)
-    for _, column in X.items():
+    for name, column in X.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            raise DomgenError(f"the column {name!r} must hold numbers")
         values = column.to_numpy(dtype=np.float64) + 0.0  # -0 equals 0
         values[np.isnan(values)] = np.nan  # and one missing value equals another
         keys = pd.util.hash_array(keys + pd.util.hash_array(values) + np.uint64(1))
@@ -80,8 +82,12 @@ class Splitter:
         self.lots = lots(self.keys, seed)
         self.names, attack = dataset.domains.astype(str).astype(object), dataset.y == 1
         self.families: list[str] = sorted(set(self.names[attack]))
-        if BENIGN in self.families or attack.all():
-            raise DomgenError(f"flows need benign rows, and no attack family called {BENIGN!r}")
+        if set(dataset.y.tolist()) != {0, 1}:
+            raise DomgenError(
+                "flows need y = 1 for attacks and 0 for benign rows, and some of each"
+            )
+        if BENIGN in self.families:
+            raise DomgenError(f"an attack family cannot be called {BENIGN!r}")
         named = set(self.names[~attack])
         self.other_benign = sorted(named - {BENIGN, *self.families}) if BENIGN in named else []
         apart = attack | pd.Index(self.names).isin(self.other_benign)

@@ -108,7 +108,7 @@ class Table:
 
         def line(row: list[str], tag: str) -> str:
             cells = [
-                f'<{tag} class="{"words" if words else "number"}">{_cell(text)}</{tag}>'
+                f'<{tag} class="{_kind(text, words)}">{_cell(text)}</{tag}>'
                 for text, words in zip(row, wordy, strict=True)
             ]
             return f"<tr>{''.join(cells[skip:])}</tr>"
@@ -117,18 +117,24 @@ class Table:
             f'<th colspan="{len([*run])}" class="{"group" if group else ""}">{escape(group)}</th>'
             for group, run in groupby(groups[skip:])
         )
+        label_width = max((len(row[labels - 1]) for row in body), default=0) if labels else 0
+        width = min(label_width, 20) + 10 * wordy.count(False)  # roughly, in characters
         head, lines = (f"<tr>{spans}</tr>" if any(groups) else "") + line(header, "th"), ""
         for label, rows in groupby(body, lambda row: row[0]):
             heading = f'<tr><th class="part" colspan="{len(header) - 1}">{escape(label)}</th></tr>'
             lines += heading * skip + "".join(line(row, "td") for row in rows)
         table = (
-            f'<div class="scroll{" dense" * (wordy.count(False) > 7)}">'
+            f'<div class="scroll{" dense" * (width > 95)}">'
             '<table data-quarto-disable-processing="true">'
             f"<thead>{head}</thead><tbody>{lines}</tbody></table></div>"
         )
         if self.folded:
             return f"<details><summary>{escape(self.caption)}</summary>{table}</details>"
         return f'<p class="heading">{escape(self.caption)}</p>{table}'
+
+
+def _kind(text: str, words: bool) -> str:
+    return "number" if not words else "words" if len(text) > 14 else "words short"
 
 
 def _cell(text: str) -> str:

@@ -18,11 +18,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from ..methods.scaling import Scaler
+from ..methods.inputs import Estimator
 from .plan import Study
 from .registry import Method, Settings
 from .runner import Job
@@ -96,30 +95,37 @@ def _fit(data: Features, trial: Trial, model: Any) -> Any:
     rows, routed = trial.rows(data.y), {}
     if has_fit_parameter(model, "domains") and not trial.method.benign_only:
         routed["domains"] = trial.split.domains
-    if trial.method.own is not None and not _takes(model, data.X):
-        model = make_pipeline(Scaler().set_output(transform="pandas"), model)
-        routed = {f"{model.steps[-1][0]}__{name}": value for name, value in routed.items()}
-    return model.fit(_shown(data, trial, data.X[rows]), data.y[rows], **routed)
+    return model.fit(_shown(data, trial, model, data.X[rows]), data.y[rows], **routed)
 
 
-def _takes(model: Any, X: NDArray[Any]) -> bool:
-    unfit = np.isinf(X) if get_tags(model).input_tags.allow_nan else ~np.isfinite(X)
-    return not unfit.any()
-
-
-def _shown(data: Features, trial: Trial, X: NDArray[Any]) -> Any:
-    if trial.method.own is not None:
-        return pd.DataFrame(X, columns=data.columns)
-    # scikit-learn's trees get NaN for a bin's edge beside an infinity, so they get a large number.
-    return X if trial.method.module == "domgen" else X.clip(-1e300, 1e300)
+def _shown(data: Features, trial: Trial, model: Any, X: NDArray[Any]) -> Any:
+    """The rows `X` in the form that `model` takes."""
+    ours = isinstance(model, Estimator)
+    if trial.method.own is None:  # scikit-learn's trees get NaN for a bin's edge at an infinity
+        return X if ours else X.clip(-1e300, 1e300)
+    if not ours and not np.isfinite(X).all():
+        train = np.ma.masked_invalid(data.X[trial.split.train])
+        X = np.where(np.isposinf(X), train.max(axis=0).filled(0), X)
+        X = np.where(np.isneginf(X), train.min(axis=0).filled(0), X)
+        if not get_tags(model).input_tags.allow_nan:
+            X = np.where(np.isnan(X), train.mean(axis=0).filled(0), X)
+    return pd.DataFrame(X, columns=data.columns)
 
 
 class Outputs:
     """A fitted model's scores and predictions, computed once for `rows` and then looked up."""
 
-    def __init__(self, data: Features, trial: Trial, model: Any, rows: Rows) -> None:
+    def __init__(
+        self,
+        data: Features,
+        trial: Trial,
+        model: Any,
+        rows: Rows,
+        values: NDArray[Any] | None = None,
+    ) -> None:
+        """`values` are features to use in place of the rows' own."""
         self.model, self.rows = model, rows
-        X = _shown(data, trial, data.X[rows])
+        X = _shown(data, trial, model, data.X[rows] if values is None else values)
         if hasattr(model, "decision_function"):
             scores = np.asarray(model.decision_function(X))
         elif hasattr(model, "predict_proba"):
