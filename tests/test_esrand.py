@@ -133,3 +133,16 @@ def test_tensors_give_what_arrays_do(monkeypatch):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_gives_what_the_cpu_does():
     assert_agrees_with_the_cpu(lambda estimator: estimator.set_params(device="auto"))
+
+
+def test_on_real_rows_the_major_axis_beats_the_printed_equation(shared):
+    data = domgen.load_dataset("dsa", shared / "data")
+    new = np.isin(data.domains, ["p1", "p2"])
+    bags = domgen.cut_windows(1000, data.domains[new], data.y[new])
+
+    def accuracy(**settings):
+        fitted = domgen.ESRand(random_state=0, **settings)
+        fitted.fit(data.X[~new], data.y[~new], data.domains[~new])
+        return fitted.score(data.X[new], data.y[new], windows=bags)
+
+    assert accuracy() > max(0.7, accuracy(segments="minor", coverage=None))

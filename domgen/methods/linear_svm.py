@@ -67,10 +67,10 @@ class LinearSVM(ScoringClassifier):
         rows = self._rows(X, fitting=True)
         labels = self._labels(y, len(rows))
         self.scaler_ = Scaler(self.scaling).fit(rows)
-        weights = svm_weights(self.scaler_.transform(rows), labels, self.C)
+        weights = svm_weights(self.scaler_.apply(rows), labels, self.C)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
 
     def _class_scores(self, rows: Floats) -> Floats:
-        scores: Floats = self.scaler_.transform(rows) @ self.coef_.T + self.intercept_
+        scores: Floats = self.scaler_.apply(rows) @ self.coef_.T + self.intercept_
         return scores

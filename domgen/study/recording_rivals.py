@@ -33,13 +33,13 @@ class RadialSVM(ScoringClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows = self._rows(X, fitting=True)
         self.scaler_ = Scaler("range").fit(rows)
-        rows = self.scaler_.transform(rows)
+        rows = self.scaler_.apply(rows)
         gamma = 0.5 / self.width**2 / (rows.var(axis=0).sum() or 1.0)
         self.svm_ = SVC(C=self.C, gamma=gamma).fit(rows, self._labels(y, len(rows)))
         return self
 
     def _class_scores(self, rows: Floats) -> Floats:
-        svm, rows, c = self.svm_, self.scaler_.transform(rows), len(self.classes_)
+        svm, rows, c = self.svm_, self.scaler_.apply(rows), len(self.classes_)
         wins, margins = np.zeros((2, c, len(rows)))
         owners = np.split(np.arange(len(svm.support_)), np.cumsum(svm.n_support_)[:-1])
         for part in gen_batches(len(rows), 2048):

@@ -49,7 +49,8 @@ def run(study: Study) -> Findings:
     length = WINDOW if paper and study.window is None else study.window
     if not isinstance(length, Integral) or length < 1:
         raise DomgenError(f"recordings need a window of 1 or more rows, not {length!r}")
-    data = arrange(study.dataset, length, 5 if paper else 1, QUICK_ROWS if study.quick else None)
+    stride = 5 if paper or study.quick else 1
+    data = arrange(study.dataset, length, stride, QUICK_ROWS if study.quick else None)
     if paper and study.quick:
         data = replace(data, folds=data.folds[:3])
     methods, context, figures = recognisers_of(study), context_of(study), []
@@ -148,9 +149,10 @@ def _recommendation(main: pd.DataFrame, methods: Sequence[Recogniser]) -> str:
         json.dumps(json.loads(text) | heads.get(label, {}))
         for label, text in zip(main["Method"], main["settings"], strict=True)
     ]
-    usable = main.assign(settings=settings)[~main["method"].isin(set(STUDY_ONLY) - set(own))]
+    main = main.assign(settings=settings)
+    usable = main[~main["method"].isin(set(STUDY_ONLY) - set(own))]
     means = ranked(main)
     if means.index[0] in set(usable["Method"]):
-        return recommend(usable, "accuracy on windows", own)
+        return recommend(main, "window accuracy", own)
     first = f"{means.index[0]} scored highest, {means.iloc[0]:.1%}, but domgen fit cannot store it."
-    return first if usable.empty else f"{first} {recommend(usable, 'accuracy on windows', own)}"
+    return first if usable.empty else f"{first} {recommend(usable, 'window accuracy', own)}"

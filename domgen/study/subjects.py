@@ -78,7 +78,9 @@ def arrange(
     kept = np.argsort(subjects, kind="stable")
     if most is not None:
         pure = cut_windows(length, *(ids[kept] for ids in (subjects, files, runs, y)))
-        kept = kept[_spread(pure, subjects[kept], y[kept], most / length)]
+        chosen = _spread(pure, subjects[kept], y[kept], most / length)
+        files[kept] = cut_windows(n, files[kept], chosen)  # no window may span what is skipped
+        kept = kept[chosen]
     subjects, files, runs, y = (ids[kept] for ids in (subjects, files, runs, y))
     run, X = cut_windows(n, subjects, files, runs, y), dataset.X.iloc[kept]
     data = Recordings(
