@@ -72,7 +72,7 @@ def one_setting(name: str, methods: str, one_fit: float) -> Result:
     return Result(
         f"The paper's table for {count} methods, with its report", f"{name}, {20 * count} networks",
         seconds, "Plain PyTorch, training alone", one_fit, peak, "command line",
-        "The baseline is one timed fit with MI and one without, multiplied up, on every core.",
+        "The baseline is a timed fit with MI and one without, multiplied up, over the cores.",
     )  # fmt: skip
 
 
