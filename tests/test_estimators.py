@@ -3,14 +3,18 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork
+from domgen.methods.alarms import Alarm
 from domgen.methods.contractive import ContractiveAutoencoder
+from domgen.methods.detector import Detector
 from domgen.methods.dica import DICA, UDICA
 from domgen.methods.esrand import ESRand
 from domgen.methods.fourier_projection import FourierProjection
 from domgen.methods.linear_svm import LinearSVM
 from domgen.methods.lresvm import LRESVM
+from domgen.methods.novelty import BenignOnly
 from domgen.methods.projected import NearestNeighbour, Projected
 from domgen.methods.scaling import Scaler
+from domgen.methods.trees import BoostedTrees
 from domgen.methods.undobias import UndoBias
 from domgen.methods.window_classifier import WindowClassifier
 
@@ -33,9 +37,27 @@ ESTIMATORS = [
     NearestNeighbour(),
     Projected(Scaler()),
     ContractiveAutoencoder(4, steps=5),
+    BoostedTrees(trees=10, min_leaf=2),
+    BenignOnly(0.34),
+    Detector(0.34, trees=5),
 ]
 
+# A detector refuses these checks' data on purpose; tests/test_detector.py tests the refusals.
+REFUSED = dict.fromkeys(
+    [
+        "check_estimators_dtypes",
+        "check_classifier_data_not_an_array",
+        "check_classifiers_classes",
+        "check_classifiers_regression_target",
+        "check_classifier_not_supporting_multiclass",
+        "check_fit2d_1feature",
+    ],
+    "labels other than 0 and 1",
+) | dict.fromkeys(["check_classifiers_one_label", "check_fit2d_1sample"], "too few benign rows")
 
-@parametrize_with_checks(ESTIMATORS)
+
+@parametrize_with_checks(
+    ESTIMATORS, expected_failed_checks=lambda model: REFUSED if isinstance(model, Alarm) else {}
+)
 def test_scikit_learn_contract(estimator, check):
     check(estimator)

@@ -44,6 +44,7 @@ STORABLE = METHODS | {  # and their parts
     "Excess": "methods.excess",
     "RankDistance": "methods.rank_distance",
     "Rarity": "methods.rarity",
+    "Relations": "methods.relations",
     "LinearSVM": "methods.linear_svm",
     "NearestNeighbour": "methods.projected",
     "Projected": "methods.projected",

@@ -1,0 +1,122 @@
+"""What users rely on in the detectors: the false-alarm rate, awkward input and clear refusals."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from domgen import BenignOnly, Detector, load_dataset
+from domgen.methods.detector import _evened
+from domgen.study.detector_ablation import RIVAL, fold_scores
+from domgen.study.splits import Splitter
+
+QUICK = [Detector(0.05, trees=10, random_state=0), BenignOnly(0.05, random_state=0)]
+each_detector = pytest.mark.parametrize("model", QUICK, ids=lambda model: type(model).__name__)
+
+
+def flows(seed, benign=400, attacks=100):
+    X = np.random.default_rng(seed).lognormal(size=(benign + attacks, 4))
+    X[benign:, 0] *= 100
+    return X, np.arange(len(X)) >= benign
+
+
+@each_detector
+@pytest.mark.parametrize("copies", [1, 5])
+def test_new_benign_rows_raise_alarms_at_the_rate_asked(model, copies):
+    rates = []
+    for seed in range(15):
+        X, y = flows(seed)
+        fitted = clone(model).fit(np.tile(X, (copies, 1)), np.tile(y, copies))
+        rates.append(fitted.predict(flows(100 + seed, 1000, 0)[0]).mean())
+    assert np.mean(rates) == pytest.approx(4 / 81, abs=0.02)  # 80 rows set the threshold
+
+
+@each_detector
+def test_rows_that_set_the_threshold_change_no_score(model):
+    X, y = flows(0)
+    first = clone(model).fit(X, y)
+    held = np.isin(first.decision_function(X), first.calibration_) & ~y
+    assert held.sum() == len(first.calibration_) == 80
+    # Only the last column changes, which leaves the order of the distinct rows as it was.
+    moved = X.copy()
+    moved[held, -1] *= 2.0**16
+    second = clone(model).fit(moved, y)
+    assert second.offset_ > first.offset_
+    np.testing.assert_allclose(
+        second.decision_function(X) + second.offset_, first.decision_function(X) + first.offset_
+    )
+
+
+@each_detector
+def test_a_row_that_is_most_of_the_traffic_is_no_alarm(model):
+    X, y = flows(0)
+    heartbeat = np.tile([1.0, 1, 1, 1], (5000, 1))
+    fitted = clone(model).fit(np.r_[heartbeat, X], np.r_[np.zeros(5000), y])
+    assert not fitted.predict(heartbeat[:1])[0]
+    assert fitted.predict(flows(1, 1000, 0)[0]).mean() < 0.12
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@each_detector
+def test_gaps_and_extremes_give_finite_scores(model, dtype):
+    X, y = flows(0)
+    X = np.c_[X, np.full(len(X), np.nan), np.ones(len(X))].astype(dtype)
+    X[::9, 1], X[::13, 2], X[::17, 3] = np.nan, np.inf, -np.inf
+    largest = np.finfo(dtype).max
+    odd = np.array([np.full(6, v) for v in (np.nan, np.inf, -np.inf, largest, -largest, 0)], dtype)
+    fitted = clone(model).fit(X, y)
+    assert np.isfinite(fitted.decision_function(np.r_[X, odd])).all()
+    assert fitted.predict(X[y]).mean() > 0.5
+    if isinstance(fitted, Detector):
+        assert len(fitted.explain(odd)) == len(odd)
+
+
+@each_detector
+def test_refusals_say_what_is_needed(model):
+    X, y = flows(0, benign=30)
+    with pytest.raises(ValueError, match="at least 38 distinct benign rows.*not 30"):
+        clone(model).fit(X, y)
+    with pytest.raises(ValueError, match="distinct benign rows.*not 0"):
+        clone(model).fit(X[y], y[y])
+    with pytest.raises(ValueError, match="y must be 0 for benign and 1 for an attack, not -1"):
+        clone(model).fit(X, np.where(y, -1, 1))
+
+
+def test_a_benign_row_s_domain_is_ignored():
+    X, y = flows(0)
+    families = np.resize(["scan", "flood"], len(X)).astype(object)
+    scores = [
+        clone(QUICK[0]).fit(X, y, domains).decision_function(X)
+        for domains in (families, np.where(y, families, None), np.where(y, families, "Benign"))
+    ]
+    np.testing.assert_array_equal(scores[0], scores[1])
+    np.testing.assert_array_equal(scores[0], scores[2])
+
+
+def test_a_flood_does_not_crowd_out_a_small_family():
+    rng = np.random.default_rng(0)
+    attacks, families = rng.normal(size=(30_100, 2)), np.repeat([0, 1], [30_000, 100])
+    attacks[families == 1] += 1000
+    kept, donors = _evened(rng.normal(size=(300, 2)), attacks, families, rng)
+    assert (kept[:, 0] > 500).sum() == 100 and len(kept) < 7000
+    assert (donors[:, 0] > 500).sum() == 100 and len(donors) < 2000
+
+
+def test_benign_rows_alone_catch_and_explain_a_broken_relation():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(2300, 5)), columns=["sent", "received", *"abc"])
+    rows["received"] = rows["sent"] + 0.05 * rows["received"]
+    odd = rows[2000:].assign(received=-rows["received"]).query("abs(sent) > 0.7")
+    model = Detector(trees=60, random_state=0).fit(rows[:2000])
+    assert model.predict(odd).mean() > 0.9
+    assert np.mean([set(r) == {"sent", "received"} for r in model.explain(odd, top=2)]) > 0.9
+
+
+def test_real_rows_an_unseen_flood_that_plain_trees_miss(shared):
+    dataset = load_dataset("cicids2018", shared / "data")
+    split = Splitter(dataset, 100).leave_out("LOIC")
+    found = {row[:3]: row[3] for row in fold_scores(dataset.X.to_numpy(), dataset.y, split)}
+    recall = found["Detector", "LOIC", "recall_at_1pct"]
+    assert recall > 0.8 and recall > found[RIVAL, "LOIC", "recall_at_1pct"]
+    assert found["Detector", "Benign", "false_alarm_rate"] < 0.025
