@@ -1,6 +1,7 @@
 """WindowClassifier beside extra trees, and how it and the baselines grow with the rows."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import KernelPCA
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
@@ -82,10 +84,15 @@ def fit_baseline(name: str, each: int) -> float:
 
 
 def baseline_cases() -> Iterator[Result]:
+    warnings.simplefilter("ignore", ConvergenceWarning)  # its label says so
     # The nearest thing in scikit-learn, and the most rows at which it is worth waiting for.
     others: dict[str, tuple[str, Any, int]] = {
         "UDICA": ("exact KernelPCA", KernelPCA(20, kernel="rbf", eigen_solver="arpack"), 3000),
-        "UndoBias": ("LinearSVC, hinge, one pooled domain", LinearSVC(loss="hinge"), 30_000),
+        "UndoBias": (
+            "LinearSVC on the pooled hinge, stopped at 1,000 passes",
+            LinearSVC(loss="hinge"),
+            30_000,
+        ),
     }
     for name in "DICA", "UDICA", "ContractiveAutoencoder", "UndoBias", "LRESVM":
         for each in (17, 170, 1700) if FULL or name != "UndoBias" else (17, 170):

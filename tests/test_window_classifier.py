@@ -126,6 +126,19 @@ def test_a_cap_keeps_rare_classes():
     assert model.score(X, y, windows) > 0.9
 
 
+def test_quantiles_tell_rare_extreme_levels_apart():
+    windows = np.arange(200 * 10) // 10
+    y = np.select([windows < 4, windows < 8], [1, 2], 0)
+    X, new = 10.0 * y[:, None] + np.random.default_rng(0).normal(size=(2, len(y), 1))
+    whole, without = (
+        WindowClassifier(without=parts)
+        .fit(X, y, windows=windows)
+        .score(new[:80], y[:80], windows[:80])
+        for parts in ((), ("quantiles",))
+    )
+    assert whole == 1 > without
+
+
 def test_meaningless_labels_give_modest_probabilities():
     rng, (X, y, people, windows) = np.random.default_rng(0), tones(sizes=(24,) * 240)
     model = WindowClassifier().fit(rng.normal(size=X.shape), y, people, windows)
