@@ -71,6 +71,11 @@ class Detector(Alarm):
         return cross(rng.choice(benign, n), rng.choice(donors, n), blend, rng)
 
     def _parts(self, rows: Floats) -> Floats:
+        # All rows at once, since OpenMP's and BLAS's threads slow each other if they alternate.
+        trees = np.mean([margins(forest, rows) for forest in self.forests_], axis=0)
+        return np.column_stack([trees, np.concatenate([self._novelty(b) for b in _blocks(rows)])])
+
+    def _novelty(self, rows: Floats) -> Floats:
         values = signed_log(rows)
         ranks = self.distance_.ranks(values)
         distance, _ = self.distance_.nearest(ranks)
@@ -78,10 +83,7 @@ class Detector(Alarm):
         excess = np.hstack([self.excess_.transform(values), self._isolation(ranks, distance)]).max(
             axis=1
         )
-        trees = np.mean([margins(forest, rows) for forest in self.forests_], axis=0)
-        return np.column_stack(
-            [trees, DISTANCE * np.log1p(distance), RARITY * rarest, _charge(excess)]
-        )
+        return np.column_stack([DISTANCE * np.log1p(distance), RARITY * rarest, _charge(excess)])
 
     def _isolation(self, ranks: Floats, distance: Floats) -> Floats:
         """The excess of each of the two distances. Being unusually close is no offence."""
@@ -89,11 +91,11 @@ class Detector(Alarm):
         return self.distance_excess_.transform(np.log1p(np.maximum(both, self.usual_distances_)))
 
     def _score(self, rows: Floats) -> Floats:
-        return np.concatenate([self._parts(block).sum(axis=1) for block in _blocks(rows)])
+        return np.asarray(self._parts(rows).sum(axis=1))
 
     def evidence(self, X: ArrayLike) -> dict[str, Floats]:
         """The four parts of each row's score. Their sum less `offset_` is `decision_function`."""
-        parts = np.concatenate([self._parts(block) for block in _blocks(self._rows(X))])
+        parts = self._parts(self._rows(X))
         return dict(zip(PARTS, parts.T, strict=True))
 
     def explain(self, X: ArrayLike, top: int = 3) -> list[list[str]]:
