@@ -28,7 +28,7 @@ NETWORK = {"hidden": (4, 2), "steps": 20}
 
 # The name of a file is its method, then what tells it apart. Each has its task and its settings.
 MODELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "Detector": (DETECT, {}),
+    "Detector": (DETECT, {"trees": 8}),
     "BenignOnly": (DETECT, {}),
     "WindowClassifier": (WINDOWS, {}),
     "BoostedTrees": (CLASSIFY, {"trees": 3, "leaves": 4}),
