@@ -15,81 +15,77 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from .kernels import factors
-from .memory import keep_freed_memory
+from .memory import scratch
 
-# %% ../../nbs/measures/order_two.ipynb #398aa92d
-class _Tally:
-    """Sums over the tiles of a symmetric matrix: of its entries, and of the `points` they weigh."""
-
-    def __init__(self, *points: list[Tensor] | None) -> None:
-        self.points = points  # for each variable, its runs (b, d + 1, rows); None for no gradient
-        self.sums: list[dict[int, Tensor]] = [{} for _ in points]
-
-    def add(self, tile: Tensor, i: int, j: int) -> None:
-        total = tile.sum((1, 2), keepdim=True)
-        self.total: Tensor = (
-            self.total.double().add_(total, alpha=1 if i == j else 2) if j else total
-        )
-        for points, sums in zip(self.points, self.sums, strict=True):
-            if points is None:
-                continue
-            for view, a, b in [(tile, i, j)] if i == j else [(tile, i, j), (tile.mT, j, i)]:
-                sums[b] = sums[b].baddbmm_(points[a], view) if b in sums else points[a].bmm(view)
-
-    def joined(self, which: int) -> Tensor:
-        """The weighted sums of one variable's points: (b, d + 1, n)."""
-        parts = list(self.sums[which].values())
-        return torch.cat(parts, 2) if parts[1:] else parts[0]
-
-# %% ../../nbs/measures/order_two.ipynb #01ff150f
-def _tile(left: Tensor, right: Tensor, on_diagonal: bool) -> Tensor:
-    exponent = left.mT.bmm(right)
+# %% ../../nbs/measures/order_two.ipynb #3b340fb6
+def _tiles(pairs: list[tuple[Tensor, Tensor]], on_diagonal: bool) -> Tensor:
+    """P, or P, Q and P∘Q, as (matrices, rows, columns), from each variable's two factors."""
+    (left, right), counts = pairs[0], [left.shape[0] for left, _ in pairs]
+    sizes, shape = counts + counts[1:], (left.shape[2], right.shape[2])
+    tiles = scratch((sum(sizes), *shape), like=left)
+    parts, kernels = tiles.split_with_sizes(sizes), tiles[: sum(counts)]
+    for (left, right), part in zip(pairs, parts, strict=False):
+        torch.bmm(left.mT, right, out=part)
     if on_diagonal:
-        exponent.diagonal(0, 1, 2).zero_()
-    return exponent.clamp_(-50.0 if exponent.dtype == torch.float32 else -400.0, 0.0).exp2_()
+        kernels.diagonal(0, 1, 2).zero_()
+    kernels.clamp_(-50.0 if tiles.dtype == torch.float32 else -400.0, 0.0).exp2_()
+    if len(pairs) == 2:
+        p, q, pq = (
+            parts if counts[0] == counts[1] else (x.view(counts[0], -1, *shape) for x in parts)
+        )
+        torch.mul(p, q, out=pq)
+    return tiles
 
+# %% ../../nbs/measures/order_two.ipynb #1e812d35
+def _sums(
+    pairs: list[tuple[Tensor, Tensor]], products: list[tuple[Tensor, slice]], side: int
+) -> tuple[Tensor, list[Tensor]]:
+    """Each matrix's sum, and `points @ matrices[which]` for each (points, which) in `products`."""
+    count = math.ceil(pairs[0][0].shape[2] / side)
+    if count == 1:
+        tiles = _tiles(pairs, on_diagonal=True)
+        return tiles.sum((1, 2), keepdim=True), [
+            points.bmm(tiles[which]) for points, which in products
+        ]
 
-def _tile_side(batch: int, device: torch.device) -> int:
-    """The most rows for which a batch of tiles fits a CPU's cache, or a fraction of a GPU."""
-    entries = 2**17 * torch.get_num_threads() if device.type == "cpu" else 2**26
-    return max(256, math.isqrt(entries // max(batch, 1)))
+    runs = [(left.tensor_split(count, 2), right.tensor_split(count, 2)) for left, right in pairs]
+    inputs = [points.tensor_split(count, 2) for points, _ in products]
+    outputs = [[run.new_zeros(run.shape) for run in points] for points in inputs]
+    totals = pairs[0][0].new_zeros((), dtype=torch.float64)
+    for i, j in combinations_with_replacement(range(count), 2):
+        tiles = _tiles([(left[i], right[j]) for left, right in runs], i == j)
+        totals = totals.add(tiles.sum((1, 2), keepdim=True).double(), alpha=1 if i == j else 2)
+        for points, output, (_, which) in zip(inputs, outputs, products, strict=True):
+            output[j].baddbmm_(points[i], tiles[which])
+            if i != j:
+                output[i].baddbmm_(points[j], tiles[which].mT)
+    return totals.to(tiles.dtype), [torch.cat(output, 2) for output in outputs]
 
 # %% ../../nbs/measures/order_two.ipynb #1f20178f
 class _OrderTwo(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, side: int, *variables: Tensor) -> Tensor:
-        n = variables[0].shape[2]
-        count = math.ceil(n / side)
+    def forward(ctx: Any, side: int, u: Tensor, v: Tensor | None = None) -> Tensor:
+        pairs = [factors(each, power=2) for each in (u, v) if each is not None]
+        (a, _, n), b = u.shape, 0 if v is None else v.shape[0]
+        p, q_and_pq, pq = slice(0, a), slice(a, None), slice(a + b, None)
+        for_u, for_v = ctx.needs_input_grad[1], b and ctx.needs_input_grad[2]
+        products = (
+            [(pairs[0][0][:, :-1], which) for which in ([p, pq] if b else [p])] if for_u else []
+        )
+        if for_v:
+            products.append((torch.cat([pairs[1][0][:, :-1]] * 2), q_and_pq))
+        totals, sums = _sums(pairs, products, side)
+        means = [each.div_(totals[which]) for each, (_, which) in zip(sums, products, strict=True)]
 
-        def runs(whole: Tensor) -> list[Tensor]:
-            return list(whole.tensor_split(count, 2)) if count > 1 else [whole]
+        def pull(w: Tensor, x: Tensor) -> Tensor:  # Σ_j W_ij (x_j - x_i)
+            return torch.addcmul(w[:, :-1], w[:, -1:], x, value=-1)
 
-        pairs = [[runs(factor) for factor in factors(u, power=2)] for u in variables]
-        points = [
-            [run[:, :-1] for run in left] if wanted else None
-            for (left, _), wanted in zip(pairs, ctx.needs_input_grad[1:], strict=True)
-        ]
-        own, joint = [_Tally(each) for each in points], _Tally(*points)
-        for i, j in combinations_with_replacement(range(count), 2):
-            tiles = [_tile(left[i], right[j], i == j) for left, right in pairs]
-            for tally, tile in zip(own, tiles, strict=True):
-                tally.add(tile, i, j)
-            if len(tiles) == 2:
-                p, q = tiles
-                q.mul_(p) if len(p) == len(q) else q.view(len(p), -1, *p.shape[1:]).mul_(p[:, None])
-                joint.add(q, i, j)
-
-        ctx.slopes = [None] * len(variables)
-        for k, u in enumerate(variables):
-            if points[k] is not None:
-                w = own[k].joined(0).div_(-own[k].total)
-                if own[1:]:
-                    w.addcdiv_(joint.joined(k), joint.total)
-                ctx.slopes[k] = torch.addcmul(w[:, :-1], w[:, -1:], u, value=-1)
-        ratio = n * n / own[0].total
-        if own[1:]:
-            ratio = (joint.total / own[1].total).view(len(ratio), -1, 1).mul_(ratio)
-        return ratio.log2().view(-1).to(variables[0].dtype)
+        ctx.slopes = [pull(means[1] - means[0] if b else -means[0], u) if for_u else None]
+        if v is None:
+            return (n * n / totals).view(-1).log2()
+        ctx.slopes.append(pull(means[-1][b:] - means[-1][:b], v) if for_v else None)
+        s_p, s_q, s_pq = (part.view(a, -1) for part in totals.split_with_sizes([a, b, b]))
+        return (s_pq / s_q).div_(s_p).mul_(n * n).view(-1).log2()
 
     @staticmethod
     @once_differentiable
@@ -102,11 +98,13 @@ def order_two(*variables: Tensor, side: int | None = None) -> Tensor:
     """The entropy of one variable (b, d, n), or the mutual information of two, in bits.
 
     The variables are in units of their widths. The second may have a multiple of the first's b, if
-    the first needs no gradient. `side` overrides the number of rows in a tile.
+    the first needs no gradient. `side` is the most rows in a tile: by default, what fits a CPU's
+    cache, or a small part of a GPU's memory.
     """
-    keep_freed_memory()
+    if side is None:
+        entries = 2**17 * torch.get_num_threads() if variables[0].is_cpu else 2**26
+        side = max(256, math.isqrt(entries // max(variables[-1].shape[0], 1)))
     if not torch.is_grad_enabled():
         variables = tuple(u.detach() for u in variables)
-    side = side or _tile_side(len(variables[-1]), variables[-1].device)
     bits: Tensor = _OrderTwo.apply(side, *variables)  # type: ignore[no-untyped-call]
     return bits
