@@ -1,0 +1,73 @@
+"""Run run.ipynb for each data set that is present, or those named, and keep it in nbs/results/.
+
+Studies resume from results/, so a second run with the same code only redraws the reports.
+"""
+
+import gzip
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import papermill
+
+from domgen.data.catalogue import DATASETS, load_dataset
+from domgen.data.dataset import DomgenError
+
+ROOT = Path(__file__).parent.parent
+KEPT, WORK = ROOT / "nbs" / "results", ROOT / "results"
+
+
+def keep(name: str) -> None:
+    """Copy a finished study's notebook, scores, summary, verdicts and manifest to nbs/results/."""
+    folder = KEPT / name
+    folder.mkdir(exist_ok=True)
+    for file in ("verdicts.csv", "manifest.json"):
+        shutil.copy(WORK / name / file, folder)
+    summary = "held-out.csv" if DATASETS[name].kind == "flows" else "levels.csv"
+    shutil.copy(WORK / name / "tables" / summary, folder / "summary.csv")
+    scores = gzip.compress((WORK / name / "scores.csv").read_bytes(), mtime=0)
+    (folder / "scores.csv.gz").write_bytes(scores)
+
+    # The page gets its own title, and shows the report rather than the code that called for it.
+    notebook = json.loads((WORK / f"{name}.ipynb").read_bytes())
+    files = ", ".join(f"[{path.name}]({name}/{path.name})" for path in sorted(folder.iterdir()))
+    title, *code = notebook["cells"]
+    code = [cell for cell in code if cell["cell_type"] == "code"]
+    title["source"] = f"# {DATASETS[name].title}"
+    source = f"This is [run.ipynb](../run.ipynb), from `make results DATASET={name}`. Data: {files}"
+    ending = {"cell_type": "markdown", "id": "files", "source": source}
+    for number, cell in enumerate(cells := [title, *code, ending]):
+        cell |= {"id": f"cell-{number}", "metadata": {}}
+        if cell["cell_type"] == "code":
+            cell["source"] = "#| echo: false\n" + "".join(cell["source"]).removeprefix(
+                "#| eval: false\n"
+            )
+    notebook |= {"cells": cells, "metadata": {"kernelspec": notebook["metadata"]["kernelspec"]}}
+    text = json.dumps(notebook, indent=1, ensure_ascii=False)
+    (KEPT / f"{name}.ipynb").write_text(text + "\n", encoding="utf-8")
+
+
+def main() -> None:
+    WORK.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or DATASETS:
+        try:
+            load_dataset(name)
+        except DomgenError as error:
+            if sys.argv[1:]:
+                sys.exit(str(error))
+            print(f"Skipping {name}: {error}")
+            continue
+        print(f"Running {name}", flush=True)
+        papermill.execute_notebook(
+            ROOT / "nbs" / "run.ipynb",
+            WORK / f"{name}.ipynb",
+            {"dataset": name},
+            cwd=ROOT,
+            progress_bar=False,
+        )
+        keep(name)
+
+
+if __name__ == "__main__":
+    main()
