@@ -65,4 +65,4 @@ def cases() -> Iterator[Result]:
     seconds = best_time(partial(once, 50_000), 1)
     size = "n = 50,000, 44 and 11 columns, random"
     yield Result("MI and its gradient", size, seconds, peak_mb=peak_mb(once, 50_000))
-    yield other_order(1)
+    yield from map(other_order, (1, 3, 0.5))

@@ -31,12 +31,12 @@ def _tensor(values: Rows) -> Tensor:
     return tensor.float() if tensor.is_floating_point() else tensor.double()
 
 
-def _scaled(x: Tensor, sigma: Width, name: str, alpha: float) -> Tensor:
+def _scaled(x: Tensor, sigma: Width, name: str, double: bool) -> Tensor:
     """One variable in units of its width, in a type that is precise enough."""
     x = x[:, None] if x.ndim == 1 else x
     if x.ndim < 2 or 0 in x.shape[-2:]:
         raise ValueError(f"{name} must have shape (..., rows, columns), not {tuple(x.shape)}")
-    x = (x if alpha == 2 else x.double()).mT
+    x = (x.double() if double else x).mT
     if sigma is None:
         return in_widths(x)
     width = _tensor(sigma).to(x.device)[..., None, None]
@@ -63,8 +63,9 @@ def _measure(
     if torch.is_autocast_enabled(device.type):  # half precision would ruin the distances
         with torch.autocast(device.type, enabled=False):
             return _measure(given, alpha, estimator, joint)
+    double = alpha != 2 and (estimator == "exact" or alpha < 1)
     scaled = [
-        _scaled(x.to(device), sigma, name, alpha)
+        _scaled(x.to(device), sigma, name, double)
         for x, (name, (_, sigma)) in zip(tensors, given.items(), strict=True)
     ]
     u, v = scaled[0], scaled[-1]
