@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from publishers import zipped
 
@@ -102,7 +102,7 @@ def test_forms_give_the_clean_result(form):
         (CLEAN.replace("0.5", "0,5"), "line 2: the row has 5 cells, not 4"),
         (CLEAN.replace("Störung", '5" disk'), "line 4: a quotation mark"),
         (CLEAN.replace("null", '"null'), "line 2: a quotation mark is never closed"),
-        (zipped({"xl/workbook.xml": "<a/>"}), "not a text table"),
+        (zipped({"xl/workbook.xml": "<a/>"}), "is a workbook or an archive"),
         (FRAME.to_parquet()[:-20], "Cannot read day.csv: it is damaged or cut off"),
         (FRAME.assign(Size=["1", "2", "x", "4"]).to_parquet(), "row 3, column 'Size'"),
         (",".join(f"c{i}" for i in range(10_001)), "10,001 columns. The limit is 10,000"),
@@ -229,6 +229,7 @@ CELLS = st.text("ab0 ,;\t|\"'\n\réß€", max_size=8).map(lambda text: f"x{text
     title=st.sampled_from(["", "Flows of Monday\n\n"]),
     block=st.sampled_from([32, 100, 2**20]),
 )
+@example([(0.0, "x\r,0", 0), (0.0, "x\r,", 0)], ";", ",", csv.QUOTE_MINIMAL, "utf-8", "", 32)
 def test_what_is_written_is_read(rows, separator, mark, quoting, encoding, title, block):
     rows = [(0.5, "x", 1), *rows]
     text = io.StringIO(newline="")

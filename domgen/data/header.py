@@ -61,8 +61,10 @@ def _agreement(lines: list[str], separator: str) -> tuple[int, int]:
 
 def _separator(lines: list[str]) -> tuple[str, int]:
     """The separator, and the cells in a row."""
+    bare = list(io.StringIO(re.sub(r'"[^"]+"', "x", "".join(lines)), newline=""))  # no quoted text
     found = {mark: _agreement(lines, mark) for mark in "\t;|," if any(mark in x for x in lines)}
-    if best := max(found, key=lambda mark: found[mark][0], default=None):
+    splitting = [mark for mark in found if found[mark][0]] or found
+    if best := max(splitting, key=lambda mark: _agreement(bare, mark)[0], default=None):
         return best, found[best][1]
     rows, width = _agreement(lines, " ")
     return (" ", width) if rows == len(_rows(lines, " ")) else (",", 1)

@@ -149,7 +149,12 @@ class Table:
         self.source = source
         self.skipped = Counter[str]()  # cause -> lines, for the latest pass
         with source.open() as stream:
-            parquet = stream.read(4) == b"PAR1"
+            start = stream.read(4)
+        if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):  # how Excel's two formats begin
+            raise DomgenError(
+                f"{source.name} is a workbook or an archive, not a text table. Save it as CSV."
+            )
+        parquet = start == b"PAR1"
         self._header = None if parquet else _header(source, names)
         self._fields = _flat_columns(source) if parquet else {}
         written = self._header.names if self._header else [f.name for f in self._fields.values()]
