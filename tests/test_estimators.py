@@ -18,8 +18,13 @@ from domgen.methods.trees import BoostedTrees
 from domgen.methods.undobias import UndoBias
 from domgen.methods.window_classifier import WindowClassifier
 
+
+class ColumnScaler(Scaler):
+    """scikit-learn's checks mistake any class named Scaler for its own."""
+
+
 ESTIMATORS = [
-    Scaler(),
+    ColumnScaler(),
     *(
         network(hidden=(8, 4), steps=25, batch_size=32, learning_rate=0.05)
         for network in (PlainNetwork, DMTAE, MMDAE, CORAL, NSAE)

@@ -16,7 +16,8 @@ from torch import Tensor
 
 from .feeds import Batch, Feed
 from .inputs import Floats
-from .network import WEIGHT, PlainNetwork, Rule, one_of
+from .network import PlainNetwork
+from .settings import WEIGHT, Rule, one_of
 from ..training.layers import Arrays, Parameters, new_layers, perceptron
 
 # %% ../../nbs/methods/autoencoder.ipynb #fe08b278

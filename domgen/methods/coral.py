@@ -14,7 +14,7 @@ from torch import Tensor
 from ..measures.alignment import mean_coral
 from .autoencoder import DMTAE
 from .feeds import Batch
-from .network import WEIGHT, Rule
+from .settings import WEIGHT, Rule
 from ..training.layers import Parameters
 
 # %% ../../nbs/methods/coral.ipynb #6d3115b1

@@ -16,7 +16,7 @@ from ..measures.kernels import in_widths
 from .autoencoder import DMTAE
 from .feeds import Batch
 from .mtlsred import FLOOR
-from .network import POSITIVE, WEIGHT, Rule
+from .settings import POSITIVE, WEIGHT, Rule
 from ..training.layers import Parameters
 
 # %% ../../nbs/methods/mmdae.ipynb #21d99673

@@ -17,7 +17,7 @@ from ..measures.kernels import gram, in_widths
 from ..measures.order_two import order_two
 from .autoencoder import DMTAE
 from .feeds import Batch, Feed
-from .network import POSITIVE, WEIGHT, Rule, one_of
+from .settings import POSITIVE, WEIGHT, Rule, one_of
 from ..training.layers import Arrays, Parameters
 
 # %% ../../nbs/methods/mtlsred.ipynb #201f3fbd

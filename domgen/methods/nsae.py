@@ -13,7 +13,8 @@ from torch import Tensor
 
 from .autoencoder import DMTAE, decode, squared_error
 from .feeds import Batch
-from .network import WEIGHT, Rule, cross_entropy
+from .network import cross_entropy
+from .settings import WEIGHT, Rule
 from ..training.layers import Parameters, perceptron
 
 # %% ../../nbs/methods/nsae.ipynb #bcc5f388

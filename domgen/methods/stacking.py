@@ -22,6 +22,7 @@ from torch import Tensor
 from .feeds import Batch, Feed, Table, most_correlated
 from .inputs import Floats, encode
 from .scaling import Scaler
+from .settings import check_rules
 from ..training.batches import Stream
 from ..training.devices import pick_device
 from ..training.layers import Parameters, perceptron, stack
@@ -156,9 +157,7 @@ def fit_many(
     for network in networks:
         if not hasattr(network, "_losses"):
             raise ValueError(f"fit_many stacks domgen's networks, and {network!r} is not one")
-        for name, (allowed, description) in network._rules.items():
-            if not allowed(value := getattr(network, name)):
-                raise ValueError(f"{name} must be {description}, not {value!r}")
+        check_rules(network, network._rules)
     apart = isinstance(domains, list | tuple) and any(
         np.ndim(each) for each in domains[: len(networks)]
     )
