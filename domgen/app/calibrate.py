@@ -19,7 +19,7 @@ from .model import Model, as_model, check_rate, now
 from .model_file import save
 from .outputs import check_model_output
 from .roles import Names, as_list, tag_if_present
-from .streams import Files, Sample, batches_of, open_tables
+from .streams import Draw, Files, batches_of, open_tables
 from ..data.dataset import DomgenError, SourceFile
 from ..data.reader import Table
 
@@ -59,7 +59,7 @@ def calibrate(
         old,
         label,
         as_list(benign),
-        Sample(CALIBRATION_ROWS if max_rows is None else max_rows, seed),
+        Draw(CALIBRATION_ROWS if max_rows is None else max_rows, seed),
     )
     read = [
         SourceFile(t.source.name, h, reading.add(t)) for t, h in zip(tables, hashes, strict=True)
@@ -87,7 +87,7 @@ def calibrate(
 
 # %% ../../nbs/app/calibrate.ipynb #843552a3
 class _BenignRows:
-    def __init__(self, model: Model, label: str | None, benign: list[str], sample: Sample) -> None:
+    def __init__(self, model: Model, label: str | None, benign: list[str], sample: Draw) -> None:
         self.model, self.label, self.sample = model, label, sample
         self.benign = [model.benign_label, *model.benign, *benign]
         self.left_out: Counter[str] = Counter()

@@ -19,7 +19,7 @@ from .choice import Plan, plan_columns, unfit
 from .features import Features, commonest
 from .labels import Spellings, Tag, among, label_key, label_keys, listed, matches, shown
 from .roles import Roles
-from .streams import Sample, batches_of
+from .streams import Draw, batches_of
 from ..data.columns import match_columns
 from ..data.dataset import Dataset, DomgenError, SourceFile
 from ..data.reader import Table
@@ -60,14 +60,14 @@ def gather(
     tags = [(roles.label_tag(table), Tag(roles.domain, table)) for table in tables]
     taken = [label.columns + domain.columns for label, domain in tags]
     plan = plan_columns(tables, taken, roles.use, roles.ignore, bool(roles.window))
-    reading = _Reading(roles, plan, Sample(max_rows, None if roles.window else seed))
+    reading = _Reading(roles, plan, Draw(max_rows, None if roles.window else seed))
     for table, (label, domain) in zip(tables, tags, strict=True):
         reading.add(table, label, domain)
     return reading.finish(name)
 
 # %% ../../nbs/app/gather.ipynb #9d6525c4
 class _Reading:
-    def __init__(self, roles: Roles, plan: Plan, sample: Sample) -> None:
+    def __init__(self, roles: Roles, plan: Plan, sample: Draw) -> None:
         self.roles, self.plan, self.sample = roles, plan, sample
         self.labels = Spellings(f"--label {roles.label!r}", MAX_CLASSES)
         self.domains = Spellings(f"--domain {roles.domain!r}", MAX_DOMAINS)
