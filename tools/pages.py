@@ -31,6 +31,13 @@ def faults(cells: list[Any]) -> list[str]:
     return found
 
 
+def inline_html(cell: Any) -> None:
+    """Pass HTML outputs as raw blocks. Otherwise Quarto loads scripts for them from the network."""
+    for output in cell.get("outputs", []):
+        if html := output.get("data", {}).pop("text/html", None):
+            output["data"]["text/markdown"] = ["```{=html}\n", "".join(html), "\n```"]
+
+
 def make_page(source: Path, target: Path, run: bool) -> list[str]:
     """Write the page for `source`, and return its faults."""
     notebook = read_nb(source)
@@ -50,6 +57,7 @@ def make_page(source: Path, target: Path, run: bool) -> list[str]:
             if HIDDEN.search(cell.source) or (exports and only_imports(cell.source)):
                 continue
             cell.source = SHOWN.sub("#| classes: exported\n", cell.source)
+            inline_html(cell)
         cells.append(cell)
 
     heading = TITLE.match(cells[0].source)
