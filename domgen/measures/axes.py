@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 
 from .fourier import Array, to_numpy
+from .threads import blas
 
 # %% ../../nbs/measures/axes.ipynb #213ad705
 Floats = NDArray[np.floating[Any]]
@@ -26,14 +27,17 @@ def extreme_axes(matrices: Floats) -> tuple[Floats, Floats, Floats]:
         return values[:, 0], values[:, -1], vectors[:, :, -1]
     sytrd, stebz, stein, ormqr = get_lapack_funcs(("sytrd", "stebz", "stein", "ormqr"), (matrices,))
     (least, greatest), axes = np.zeros((2, n), matrices.dtype), np.zeros((n, h), matrices.dtype)
-    for i, matrix in enumerate(matrices):
-        size = np.abs(matrix.diagonal()).max() or 1.0  # keeps tiny entries from underflowing
-        Q, diagonal, beside, tau, _ = sytrd((matrix / size).T, lower=1, lwork=16 * h, overwrite_a=1)
-        least[i] = size * stebz(diagonal, beside, 2, 0, 0, 1, 1, 0, "B")[1][0]
-        _, value, block, split, _ = stebz(diagonal, beside, 2, 0, 0, h, h, 0, "B")
-        vector = stein(diagonal, beside, value[:1], block, split)[0]
-        vector[1:] = ormqr("L", "N", Q[1:, :-1], tau, vector[1:], 1)[0]
-        greatest[i], axes[i] = size * value[0], vector[:, 0]
+    with blas().limit(limits=1):
+        for i, matrix in enumerate(matrices):
+            size = np.abs(matrix.diagonal()).max() or 1.0  # keeps tiny entries from underflowing
+            Q, diagonal, beside, tau, _ = sytrd(
+                (matrix / size).T, lower=1, lwork=16 * h, overwrite_a=1
+            )
+            least[i] = size * stebz(diagonal, beside, 2, 0, 0, 1, 1, 0, "B")[1][0]
+            _, value, block, split, _ = stebz(diagonal, beside, 2, 0, 0, h, h, 0, "B")
+            vector = stein(diagonal, beside, value[:1], block, split)[0]
+            vector[1:] = ormqr("L", "N", Q[1:, :-1], tau, vector[1:], 1)[0]
+            greatest[i], axes[i] = size * value[0], vector[:, 0]
     return least, greatest, axes
 
 # %% ../../nbs/measures/axes.ipynb #4d375d8b

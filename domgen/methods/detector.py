@@ -6,12 +6,12 @@
 __all__ = ['PARTS', 'DISTANCE', 'RARITY', 'EXCESS', 'FORGIVEN', 'BLENDS', 'TREES', 'Detector']
 
 # %% ../../nbs/methods/detector.ipynb #be1d9c6f
-from collections.abc import Iterator
-from numbers import Integral
+from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..measures.threads import in_threads
 from .alarms import Alarm
 from .conformal import distinct
 from .crosses import cross
@@ -21,6 +21,7 @@ from .rank_distance import RankDistance
 from .rarity import Rarity
 from .relations import Relations
 from .scaling import signed_log
+from .settings import check_settings
 from .tree_paths import credits
 from .trees import grow, margins
 
@@ -44,7 +45,7 @@ class Detector(Alarm):
     def _learn(
         self, benign: Floats, attacks: Floats, families: Codes, rng: np.random.Generator
     ) -> None:
-        _check_count("trees", self.trees)
+        check_settings(self, counts=["trees"])
         attacks, donors = _evened(benign, attacks, families, rng)
         self.forests_ = []
         for blend in BLENDS:
@@ -71,11 +72,10 @@ class Detector(Alarm):
         return cross(rng.choice(benign, n), rng.choice(donors, n), blend, rng)
 
     def _parts(self, rows: Floats) -> Floats:
-        # All rows at once, since OpenMP's and BLAS's threads slow each other if they alternate.
-        trees = np.mean([margins(forest, rows) for forest in self.forests_], axis=0)
-        return np.column_stack([trees, np.concatenate([self._novelty(b) for b in _blocks(rows)])])
+        return np.concatenate(in_threads(self._block_parts, _blocks(rows)))
 
-    def _novelty(self, rows: Floats) -> Floats:
+    def _block_parts(self, rows: Floats) -> Floats:
+        trees = np.mean([margins(forest, rows, threads=1) for forest in self.forests_], axis=0)
         values = signed_log(rows)
         ranks = self.distance_.ranks(values)
         distance, _ = self.distance_.nearest(ranks)
@@ -83,7 +83,9 @@ class Detector(Alarm):
         excess = np.hstack([self.excess_.transform(values), self._isolation(ranks, distance)]).max(
             axis=1
         )
-        return np.column_stack([DISTANCE * np.log1p(distance), RARITY * rarest, _charge(excess)])
+        return np.column_stack(
+            [trees, DISTANCE * np.log1p(distance), RARITY * rarest, _charge(excess)]
+        )
 
     def _isolation(self, ranks: Floats, distance: Floats) -> Floats:
         """The excess of each of the two distances. Being unusually close is no offence."""
@@ -100,7 +102,7 @@ class Detector(Alarm):
 
     def explain(self, X: ArrayLike, top: int = 3) -> list[list[str]]:
         """For each row, up to `top` columns that raised its score, strongest first."""
-        _check_count("top", top)
+        check_settings(SimpleNamespace(top=top), counts=["top"])
         rows = self._rows(X)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(rows.shape[1])])
         reasons = []
@@ -151,10 +153,5 @@ def _charge(excess: Floats) -> Floats:
     return np.asarray(EXCESS * (excess - FORGIVEN).clip(0))
 
 
-def _blocks(rows: Floats) -> Iterator[Floats]:
-    return (rows[start : start + 4096] for start in range(0, len(rows), 4096))
-
-
-def _check_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+def _blocks(rows: Floats) -> list[Floats]:
+    return np.array_split(rows, 1 + len(rows) // 1500)

@@ -36,13 +36,14 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         finite = np.isfinite(values)
         empty = ~finite.any(axis=0)  # a column with no finite value is taken as all zeros
         values[:, empty], finite[:, empty] = 0.0, True
-        self.low_ = np.fmin.reduce(values, axis=0, where=finite, initial=np.inf)
-        self.high_ = np.fmax.reduce(values, axis=0, where=finite, initial=-np.inf)
-        self.mean_ = values.mean(axis=0, where=finite)
+        counted = True if finite.all() else finite  # a mask makes each pass several times slower
+        self.low_ = np.fmin.reduce(values, axis=0, where=counted, initial=np.inf)
+        self.high_ = np.fmax.reduce(values, axis=0, where=counted, initial=-np.inf)
+        self.mean_ = values.mean(axis=0, where=counted)
         if self.kind == "range":
             self.offset_, spread = self.low_, self.high_ - self.low_
         else:
-            self.offset_, spread = self.mean_, values.std(axis=0, where=finite)
+            self.offset_, spread = self.mean_, values.std(axis=0, where=counted)
         self.scale_ = np.where((self.high_ > self.low_) & (spread > 0), spread, 1.0)
         return self
 

@@ -41,9 +41,9 @@ def parsed(text: str) -> lightgbm.Booster:
     return lightgbm.Booster(model_str=text)
 
 
-def margins(text: str, rows: Floats) -> Floats:
+def margins(text: str, rows: Floats, threads: int = 0) -> Floats:
     """A model's log-odds: shape (n,) for two classes, and (n, classes) for more."""
-    return np.asarray(parsed(text).predict(rows, raw_score=True, num_threads=0))
+    return np.asarray(parsed(text).predict(rows, raw_score=True, num_threads=threads))
 
 # %% ../../nbs/methods/trees.ipynb #a86d05ca
 class BoostedTrees(ClassifierMixin, Estimator):
