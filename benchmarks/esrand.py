@@ -14,7 +14,7 @@ from sklearn.kernel_approximation import RBFSampler
 from sklearn.preprocessing import MinMaxScaler
 
 import domgen
-from benchmarks.harness import FULL, Result, best_time, peak_mb, real_rows
+from benchmarks.harness import FULL, Result, best_time, in_turns, peak_mb, real_rows
 from domgen.methods.projected import Projected
 
 Array = NDArray[Any]
@@ -135,10 +135,10 @@ def esrand_cases() -> Iterator[Result]:
         for unit, ids in {"bags": labels, "windows": domgen.cut_windows(125, labels)}.items():
             fast, slow = (partial(version, train, test, ids) for version in (ours, plain))
             right = [np.mean(version() == labels) for version in (fast, slow)]
-            seconds = best_time(fast)
+            seconds, baseline = in_turns(*(partial(best_time, f, 1) for f in (fast, slow)))
             yield Result(
                 f"ESRand, h = 200: fit, and predict {unit}", size, seconds,
-                "RBFSampler, np.cov, eigh and a loop", best_time(slow, 2), peak,
+                "RBFSampler, np.cov, eigh and a loop", baseline, peak,
                 note="{:.0%} right, and {:.0%} with the baseline's random draw".format(*right),
             )  # fmt: skip
         if each <= 1000:

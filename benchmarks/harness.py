@@ -45,6 +45,12 @@ def best_time(work: Callable[[], object], repeats: int = 3, at_least: float = 0.
     return min(times)
 
 
+def in_turns(*timings: Callable[[], float], rounds: int = 3) -> list[float]:
+    """The least result of each timing. They take turns, so a busy spell favours none of them."""
+    results = [[timing() for timing in timings] for _ in range(rounds)]
+    return [min(times) for times in zip(*results, strict=True)]
+
+
 def run_command(command: Sequence[str | Path]) -> tuple[float, float]:
     """Seconds and peak resident MB of a command, its child processes included."""
     start, peak = time.perf_counter(), 0

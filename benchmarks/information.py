@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from benchmarks import plain
-from benchmarks.harness import Result, best_time, peak_mb
+from benchmarks.harness import Result, best_time, in_turns, peak_mb
 from benchmarks.samples import real_flows
 from domgen.measures.information import mutual_information
 
@@ -38,7 +38,7 @@ def compared(x: Tensor, z: Tensor, rows: str, peak: float | None = None) -> Resu
     if abs(ours() - exact) > 1e-4:
         raise RuntimeError(f"domgen gives {ours()} bits, and the baseline in float64 {exact}")
     size = f"n = {len(x):,}, {x.shape[1]} and {z.shape[1]} columns, {rows}"
-    seconds, baseline = best_time(ours), plain.at_best_threads(theirs)
+    seconds, baseline = in_turns(partial(best_time, ours), partial(plain.at_best_threads, theirs))
     return Result("MI and its gradient", size, seconds, "plain PyTorch", baseline, peak)
 
 

@@ -92,6 +92,10 @@ def cases() -> Iterator[Result]:
     if not FULL:
         return
     yield one_setting(name, "DMTAE,MTLSRED", with_mi + without)
+    if real_rows("dsa"):
+        with TemporaryDirectory() as folder:
+            seconds, peak = command("dsa", folder, "--quick")
+            yield Result("A quick study", "dsa", seconds, peak_mb=peak, interface="command line")
     with TemporaryDirectory() as folder:
         notebook = [
             sys.executable,
@@ -103,6 +107,3 @@ def cases() -> Iterator[Result]:
         given = ["-p", "dataset", name, "-p", "results_dir", folder, "-p", "quick", "True"]
         seconds, peak = run_command([*notebook, *given])
         yield Result("A quick study", name, seconds, peak_mb=peak, interface="papermill")
-    with TemporaryDirectory() as folder:
-        seconds, peak = command(name, folder)
-        yield Result("A whole report", name, seconds, peak_mb=peak, interface="command line")

@@ -5,13 +5,14 @@ Its models cost the same each, so a sweep's baseline is the time of one model ti
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
 
 from benchmarks import plain
-from benchmarks.harness import Result, best_time, peak_mb
+from benchmarks.harness import Result, best_time, in_turns, peak_mb
 from benchmarks.samples import Sample, random_flows, real_flows
 from domgen.methods.autoencoder import DMTAE
 from domgen.methods.mtlsred import MTLSRED
@@ -45,30 +46,31 @@ def once(n: int, seeds: int, settings: int) -> None:
     sweep(random_flows(n), seeds, settings)
 
 
+def compared(work: str, size: str, sample: Sample, seeds: int, settings: int, mi: bool) -> Result:
+    ours = partial(best_time, partial(sweep, sample, seeds, settings, mi), 1, at_least=1.5)
+    seconds, one = in_turns(ours, partial(plain_seconds, sample, 2 if mi else 0), rounds=2)
+    return Result(work, size, seconds, "plain loop", seeds * settings * one)
+
+
 def cases() -> Iterator[Result]:
     for n in (2000, 200_000):
-        sample = random_flows(n)
-        seconds, peak = best_time(partial(sweep, sample, 1, 1)), peak_mb(once, n, 1, 1)
         size = f"{n:,} random rows, 44-22-11"
-        yield Result(
-            "One MTLS-RED fit", size, seconds, "plain loop", plain_seconds(sample, 2), peak
-        )
+        result = compared("One MTLS-RED fit", size, random_flows(n), 1, 1, True)
+        yield replace(result, peak_mb=peak_mb(once, n, 1, 1))
 
     usual = random_flows(20_000)
-    for rows, each in [
+    for rows, sample in [
         ("random rows, 44-22-11", usual),
         ("real flows, 77-22-11", real_flows(20_000)),
     ]:
-        if each is None:
+        if sample is None:
             continue
-        with_mi, without = plain_seconds(each, 2), plain_seconds(each, 0)
         for work, seeds, settings, mi in [
             ("One MTLS-RED fit", 1, 1, True),
             ("A sweep of 40: 8 betas, 5 seeds", 5, 8, True),
             ("A sweep of 40: 40 seeds", 40, 1, True),
             ("The sweep without MI: 8 lambdas, 5 seeds", 5, 8, False),
         ]:
-            seconds = best_time(partial(sweep, each, seeds, settings, mi), 1, at_least=1.5)
-            baseline = seeds * settings * (with_mi if mi else without)
-            memory = peak_mb(once, 20_000, 5, 8) if each is usual and seeds == 5 and mi else None
-            yield Result(work, f"20,000 {rows}", seconds, "plain loop", baseline, memory)
+            result = compared(work, f"20,000 {rows}", sample, seeds, settings, mi)
+            memory = peak_mb(once, 20_000, 5, 8) if sample is usual and seeds == 5 and mi else None
+            yield replace(result, peak_mb=memory)
