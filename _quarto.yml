@@ -15,13 +15,15 @@ format:
     css: styles.css
     toc: true
     toc-depth: 2
+    tbl-colwidths: false
+    code-summary: The code of this figure
     html-math-method:
       method: katex
       url: /katex/
     grid:
-      sidebar-width: 270px
-      body-width: 900px
-      margin-width: 210px
+      sidebar-width: 250px
+      body-width: 940px
+      margin-width: 190px
 
 website:
   title: domgen
@@ -236,3 +238,4 @@ website:
           - methods/class_scores.ipynb
           - training/progress.ipynb
           - measures/memory.ipynb
+          - measures/threads.ipynb

@@ -64,6 +64,7 @@ def test_pages_fit_a_phone(page):
         ('<a href="a.html#gone">', "no such anchor"),
         ('<script src="https://example.org/a.js"></script>', "from the network"),
         ("<p>Saved in /home/me/results</p>", "local path"),
+        ("<pre>Study:  50%|#####     | 1/2 [00:05&lt;00:05]</pre>", "progress bar"),
     ],
 )
 def test_the_link_check_finds_faults(tmp_path, html, fault):

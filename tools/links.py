@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 LOCAL_PATH = re.compile(r"(?<![\w.~])/(tmp|home|root|work|Users)/\w[\w/.-]*")
+PROGRESS = re.compile(r"\d%\|.*\| \d+/\d+ \[")
 
 
 class Page(HTMLParser):
@@ -35,6 +36,8 @@ def broken(site: Path) -> list[str]:
         name = path.relative_to(site)
         if shown := LOCAL_PATH.search("".join(page.text)):
             faults.append(f"{name} shows the local path {shown[0]}")
+        if PROGRESS.search("".join(page.text)):
+            faults.append(f"{name} shows a progress bar")
         for tag, link in page.links:
             url = urlsplit(link)
             if url.scheme or url.netloc:

@@ -56,6 +56,8 @@ def make_page(source: Path, target: Path, run: bool) -> list[str]:
         if cell.cell_type == "code":
             if HIDDEN.search(cell.source) or (exports and only_imports(cell.source)):
                 continue
+            if exports and any("image/png" in each.get("data", {}) for each in cell.outputs):
+                cell.source = f"#| code-fold: true\n{cell.source}"
             cell.source = SHOWN.sub("#| classes: exported\n", cell.source)
             inline_html(cell)
         cells.append(cell)

@@ -1,6 +1,6 @@
 """Run run.ipynb for each data set that is present, or those named, and keep it in nbs/results/.
 
-Studies resume from results/, so a second run with the same code only redraws the reports.
+A study that was stopped resumes. A finished one starts afresh, so its manifest has its whole time.
 """
 
 import gzip
@@ -8,6 +8,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import papermill
 
@@ -36,13 +37,14 @@ def keep(name: str) -> None:
     code = [cell for cell in code if cell["cell_type"] == "code"]
     title["source"] = f"# {DATASETS[name].title}"
     source = f"This is [run.ipynb](../run.ipynb), from `make results DATASET={name}`. Data: {files}"
-    ending = {"cell_type": "markdown", "id": "files", "source": source}
+    ending: dict[str, Any] = {"cell_type": "markdown", "id": "files", "source": source}
     for number, cell in enumerate(cells := [title, *code, ending]):
         cell |= {"id": f"cell-{number}", "metadata": {}}
         if cell["cell_type"] == "code":
             cell["source"] = "#| echo: false\n" + "".join(cell["source"]).removeprefix(
                 "#| eval: false\n"
             )
+            cell["outputs"] = [each for each in cell["outputs"] if each["output_type"] != "stream"]
     notebook |= {"cells": cells, "metadata": {"kernelspec": notebook["metadata"]["kernelspec"]}}
     text = json.dumps(notebook, indent=1, ensure_ascii=False)
     (KEPT / f"{name}.ipynb").write_text(text + "\n", encoding="utf-8")
@@ -67,6 +69,7 @@ def main() -> None:
             progress_bar=False,
         )
         keep(name)
+        shutil.rmtree(WORK / name / ".jobs")
 
 
 if __name__ == "__main__":
