@@ -43,6 +43,15 @@ def test_audit_scores_the_columns_that_fit_leaves_out(cli, kept):
     assert cli("audit", kept / "flows.csv", "--label Label --benign Benign").out == f"{found}\n"
 
 
+def test_audit_finds_the_same_with_a_space_after_each_comma(kept, tmp_path):
+    (tmp_path / "padded.csv").write_text((kept / "flows.csv").read_text().replace(",", ", "))
+    clean, padded = (
+        domgen.audit(file, label="Label", benign="Benign")
+        for file in (kept / "flows.csv", tmp_path / "padded.csv")
+    )
+    assert str(padded) == str(clean)
+
+
 @pytest.mark.parametrize(
     ("file", "task", "held_out"),
     [
