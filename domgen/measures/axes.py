@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 
 from .fourier import Array, to_numpy
-from .threads import blas
+from .threads import one_blas_thread
 
 # %% ../../nbs/measures/axes.ipynb #213ad705
 Floats = NDArray[np.floating[Any]]
@@ -27,7 +27,7 @@ def extreme_axes(matrices: Floats) -> tuple[Floats, Floats, Floats]:
         return values[:, 0], values[:, -1], vectors[:, :, -1]
     sytrd, stebz, stein, ormqr = get_lapack_funcs(("sytrd", "stebz", "stein", "ormqr"), (matrices,))
     (least, greatest), axes = np.zeros((2, n), matrices.dtype), np.zeros((n, h), matrices.dtype)
-    with blas().limit(limits=1):
+    with one_blas_thread():
         for i, matrix in enumerate(matrices):
             size = np.abs(matrix.diagonal()).max() or 1.0  # keeps tiny entries from underflowing
             Q, diagonal, beside, tau, _ = sytrd(
