@@ -185,9 +185,8 @@ def _spelt(keys: pl.Series, spellings: Spellings) -> NDArray[Any]:
 
 def _suspects(columns: list[pl.Series]) -> Any:
     """Left-out columns as numbers, for the audit. A word in one of them harms nothing."""
-    numbers = pl.DataFrame([c.cast(pl.String).str.strip_chars() for c in columns])
-    numbers = numbers.cast(pl.Float64, strict=False)
-    return numbers.to_pandas() if columns else None
+    stripped = pl.DataFrame(columns).with_columns(pl.col(pl.String).str.strip_chars())
+    return stripped.cast(pl.Float64, strict=False).to_pandas() if columns else None
 
 # %% ../../nbs/app/gather.ipynb #242715e4
 def _families(domains: NDArray[Any], attack: NDArray[np.bool_]) -> NDArray[Any]:
