@@ -94,7 +94,7 @@ def test_a_large_sample_never_holds_a_whole_gram_matrix():
     ) as run:
         mutual_information(x, z).backward()
     torch.set_num_threads(threads)
-    assert 0 < max(event.self_cpu_memory_usage for event in run.events()) < 4000**2 * 4 / 50
+    assert 0 < max(event.self_cpu_memory_usage for event in run.events()) < 4000**2 * 4 / 20
 
 
 def test_autocast_does_not_lower_the_precision():

@@ -32,13 +32,13 @@ def _tensor(values: Rows) -> Tensor:
 
 
 def _scaled(x: Tensor, sigma: Width, name: str, double: bool) -> Tensor:
-    """One variable in units of its width, in a type that is precise enough."""
+    """One variable (..., d, n), in units of `sigma` if given, in a type that is precise enough."""
     x = x[:, None] if x.ndim == 1 else x
     if x.ndim < 2 or 0 in x.shape[-2:]:
         raise ValueError(f"{name} must have shape (..., rows, columns), not {tuple(x.shape)}")
     x = (x.double() if double else x).mT
     if sigma is None:
-        return in_widths(x)
+        return x
     width = _tensor(sigma).to(x.device)[..., None, None]
     if not (width > 0).all():
         raise ValueError(f"sigma must be positive for {name}, not {sigma}")
@@ -77,9 +77,13 @@ def _measure(
         dtype = torch.promote_types(u.dtype, v.dtype)
         scaled = [each.to(dtype).expand(*batch, -1, -1) for each in scaled]
     scaled = [each.reshape(-1, *each.shape[-2:]) for each in scaled]
-    if joint:
-        scaled = [torch.cat(scaled, 1)]
-    bits = order_two(*scaled) if alpha == 2 else _any_order(scaled, alpha, estimator)
+    multiples = [1.0 if sigma is None else None for _, sigma in given.values()]
+    if alpha == 2 and not joint:
+        bits = order_two(*scaled, multiples=multiples)
+    else:
+        scaled = [in_widths(x) if own else x for x, own in zip(scaled, multiples, strict=True)]
+        scaled = [torch.cat(scaled, 1)] if joint else scaled
+        bits = order_two(*scaled) if alpha == 2 else _any_order(scaled, alpha, estimator)
     return bits.view(batch).to(torch.promote_types(tensors[0].dtype, tensors[-1].dtype))
 
 

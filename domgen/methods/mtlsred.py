@@ -70,7 +70,7 @@ class MTLSRED(DMTAE):
             return order_two(in_widths(x, width_x), in_widths(z, width))
         if self.width_rule == "learned":
             x, (width_x, width) = batch.x, learned_multiples(parameters, settings["width"]).detach()
-        return order_two(in_widths(x, None, width_x, FLOOR), in_widths(z, None, width, FLOOR))
+        return order_two(x, z, multiples=(width_x, width), floor=FLOOR)
 
     def _losses(
         self, parameters: Parameters, batch: Batch, z: Tensor, settings: Mapping[str, Tensor]
