@@ -67,6 +67,7 @@ website:
           - measures/kernels.ipynb
           - measures/renyi.ipynb
           - measures/order_two.ipynb
+          - measures/tiles.ipynb
           - measures/information.ipynb
           - measures/lanczos.ipynb
       - section: "Many networks at once"
@@ -74,6 +75,7 @@ website:
           - training/layers.ipynb
           - training/batches.ipynb
           - training/loop.ipynb
+          - training/replay.ipynb
           - training/devices.ipynb
           - methods/feeds.ipynb
           - methods/stacking.ipynb

@@ -41,6 +41,41 @@ def test_no_member_depends_on_its_neighbours():
         np.testing.assert_allclose(stacked.history_["loss"], alone.history_["loss"], atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (MTLSRED, {}),
+        (MTLSRED, {"width_rule": "learned"}),
+        (MTLSRED, {"width_rule": "fixed", "batch_size": 301}),  # in tiles
+        (MMDAE, {}),
+        (CORAL, {}),
+        (NSAE, {"decoders": "per-domain"}),
+    ],
+)
+def test_a_replayed_step_is_the_step_itself(kind, options):
+    class Unrecorded(kind):
+        pass
+
+    replayed, plain = (
+        fit_many([each(b, random_state=0, **SMALL | options) for b in (0.1, 2)], X, y, domains)[1]
+        for each in (kind, Unrecorded)
+    )
+    for name, curve in plain.history_.items():
+        np.testing.assert_allclose(replayed.history_[name], curve, atol=1e-9, rtol=0)
+    np.testing.assert_allclose(replayed.transform(X), plain.transform(X), atol=1e-9, rtol=0)
+
+
+def test_a_users_penalty_runs_at_every_step():
+    schedule = iter(range(SMALL["steps"]))
+
+    class Rising(CORAL):
+        def _penalty(self, parameters, batch, z, rebuilt, settings):
+            return z.new_full([len(z)], next(schedule))
+
+    penalties = Rising(**SMALL).fit(X, y).history_["penalty"]
+    assert penalties.tolist() == list(range(SMALL["steps"]))
+
+
 def test_a_diverged_member_is_named_and_harms_nobody():
     options = SMALL | {"dtype": "float32", "random_state": 0}
     networks = [MTLSRED(reconstruction=weight, **options) for weight in (0.6, 1e39)]
@@ -97,10 +132,10 @@ def test_labels_of_any_type_come_back(labels):
 
 
 def test_fitting_leaves_torch_as_it_was():
-    state = torch.get_rng_state()
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
     with torch.no_grad():
         assert DMTAE(random_state=0, **SMALL).fit(X, y).score(X, y) > 0.9
-    assert torch.equal(torch.get_rng_state(), state)
+    assert torch.equal(torch.get_rng_state(), state) and torch.get_num_threads() == threads
 
 
 def test_verbose_shows_progress_on_standard_error(capfd):

@@ -65,7 +65,8 @@ class Batch:
 
     def __init__(self, table: Table, rows: Tensor, sharing: int) -> None:
         self.table, self.rows, self.sharing = table, rows, sharing
-        self.shared_x = torch.embedding(table.x, rows).mT.contiguous()  # (groups, d, n)
+        drawn = table.x.index_select(0, rows.flatten()).view(*rows.shape, -1)
+        self.shared_x = drawn.mT.contiguous()  # (groups, d, n)
         self.x = self._each(self.shared_x)  # (members, d, n)
         self.labels = self._each(table.labels.take(rows))  # (members, n)
 

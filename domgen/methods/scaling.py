@@ -30,6 +30,14 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         self.kind = kind
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        self._learn(X)
+        return self
+
+    def fit_apply(self, X: ArrayLike) -> Floats:
+        """`fit` and `apply` in one, which takes each logarithm once."""
+        return self._scaled(self._learn(X))
+
+    def _learn(self, X: ArrayLike) -> Floats:
         if self.kind not in ("log", "standard", "range"):
             raise ValueError(f"scaling must be 'log', 'standard' or 'range', not {self.kind!r}")
         values = self._warp(self._rows(X, fitting=True))
@@ -45,14 +53,16 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         else:
             self.offset_, spread = self.mean_, values.std(axis=0, where=counted)
         self.scale_ = np.where((self.high_ > self.low_) & (spread > 0), spread, 1.0)
-        return self
+        return values
 
     def transform(self, X: ArrayLike) -> Floats:
         return self.apply(self._rows(X))
 
     def apply(self, rows: Floats) -> Floats:
         """`transform`, for rows that have been checked already."""
-        values = self._warp(rows)
+        return self._scaled(self._warp(rows))
+
+    def _scaled(self, values: Floats) -> Floats:
         if not np.isfinite(values).all():
             np.copyto(values, self.mean_, where=np.isnan(values))
             np.copyto(values, self.high_, where=values == np.inf)

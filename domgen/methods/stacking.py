@@ -108,6 +108,7 @@ def _train(members: list[_Member], sharing: int, advance: Callable[[int], object
         [member.steps for member in members],
         batch_size=first.batch_size,
         learning_rate=lead.learning_rate,
+        replay=type(lead).__module__.startswith("domgen."),  # a user's penalty may run any Python
         advance=advance,
     )
     for member, result in zip(members, results, strict=True):
@@ -129,8 +130,8 @@ def _feed(network: PlainNetwork, X: Floats, y: Any, domains: Any, rows: Any) -> 
         X = X[rows]
         y, domains = (None if each is None else np.asarray(each)[rows] for each in (y, domains))
     labels = network._labels(y, len(X))
-    scaler = Scaler(network.scaling).fit(X)
-    scaled = scaler.apply(X)
+    scaler = Scaler(network.scaling)
+    scaled = scaler.fit_apply(X)
     columns = most_correlated(scaled, labels, network.top_k)
     x = (scaled if network.top_k is None else scaled[:, columns]).astype(network.dtype)
     return Feed(scaler, columns, x, network.classes_, labels, encode(domains, len(X), "domains")[1])

@@ -8,6 +8,7 @@ __all__ = ['Objective', 'Trained', 'train']
 # %% ../../nbs/training/loop.ipynb #3c05d02b
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -16,8 +17,9 @@ from torch.optim.adam import adam
 
 from ..measures.memory import keep_freed_memory
 from .batches import Stream, batches
-from .devices import replayed
+from .devices import cores_for
 from .layers import Arrays, Parameters
+from .replay import Replay
 
 # %% ../../nbs/training/loop.ipynb #89d25abf
 Objective = Callable[[Parameters, Tensor], dict[str, Tensor]]
@@ -45,9 +47,13 @@ def train(
     *,
     batch_size: int,
     learning_rate: float,
+    replay: bool = True,
     advance: Callable[[int], object] = lambda members: None,
 ) -> list[Trained]:
-    """Minimise each member's loss with Adam. `advance` is told how many members took each step."""
+    """Minimise each member's loss with Adam. `advance` is told how many members took each step.
+
+    An objective that cannot be recorded needs `replay=False`.
+    """
     keep_freed_memory()
     # All weights are views of one vector, so that Adam is a single call on a single tensor.
     flat = torch.cat([tensor.flatten() for tensor in parameters.values()]).detach()
@@ -75,22 +81,21 @@ def train(
         )  # fmt: skip
         return torch.stack(list(values.values())).detach()
 
-    run = replayed(step, device)
+    run = Replay(step) if replay else step
     last_step, record, running = np.asarray(steps), None, len(steps)
     endings = set(steps)
-    for done, rows in zip(
-        range(1, max(steps) + 1), batches(streams, batch_size, device), strict=False
-    ):
-        values = run(rows)
-        if record is None:
-            record = values.new_empty(max(steps), *values.shape)
-        record[done - 1] = values
-        advance(running)
-        if done in endings:
-            ended = torch.as_tensor(np.flatnonzero(last_step == done), device=device)
-            running -= len(ended)
-            for copy, weight in zip(kept, weights, strict=True):
-                copy[ended] = weight.detach()[ended]
+    with cores_for(len(flat), len(steps) * batch_size):
+        for done, rows in enumerate(islice(batches(streams, batch_size, device), max(steps)), 1):
+            values = run(rows)
+            if record is None:
+                record = values.new_empty(max(steps), *values.shape)
+            record[done - 1] = values
+            advance(running)
+            if done in endings:
+                ended = torch.as_tensor(np.flatnonzero(last_step == done), device=device)
+                running -= len(ended)
+                for copy, weight in zip(kept, weights, strict=True):
+                    copy[ended] = weight.detach()[ended]
 
     assert record is not None
     arrays, curves = [each.cpu().numpy() for each in kept], record.permute(2, 1, 0).cpu().numpy()
