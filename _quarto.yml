@@ -145,6 +145,7 @@ website:
           - data/dataset.ipynb
           - data/sources.ipynb
           - data/records.ipynb
+          - data/marks.ipynb
           - data/header.ipynb
           - data/cells.ipynb
           - data/reader.ipynb
@@ -164,6 +165,7 @@ website:
           - data/synthetic.ipynb
           - data/families.ipynb
           - data/flow_files.ipynb
+          - data/flow_draw.ipynb
           - data/flows.ipynb
           - data/recordings.ipynb
           - data/activities.ipynb
@@ -239,5 +241,5 @@ website:
           - methods/settings.ipynb
           - methods/class_scores.ipynb
           - training/progress.ipynb
-          - measures/memory.ipynb
+          - memory.ipynb
           - measures/threads.ipynb

@@ -65,9 +65,15 @@ def _text_blocks(
     chunks, name, mark = utf8_chunks(source, size), source.name, header.separator
     headings = [line.strip() for line in header.lines if line.strip()]
     blank = rf'^[-\s"\x1a\x{ord(mark):02x}]*$'
+    initials = {mark, *(line[0] for line in headings)}
+    # A record that starts with one of these bytes is neither blank nor a heading.
+    ordinary = np.array(
+        [i < 128 and chr(i).isalnum() and chr(i) not in initials for i in range(256)]
+    )
     suspect = "|".join([blank, *(rf"^\s*{pl.escape_regex(line[:20])}" for line in headings)])
     for block, last, unfinished in split_records(chunks, mark, len(header.lines), name):
-        if block["record"].str.contains(suspect).any():
+        plain = ordinary[block["first"].to_numpy()].all()
+        if not plain and block["record"].str.contains(suspect).any():
             empty = block["record"].str.contains(blank)
             repeated = ~empty & block["record"].str.strip_chars().is_in(headings)
             skipped += Counter(
@@ -75,7 +81,7 @@ def _text_blocks(
             )
             block = block.filter(~(empty | repeated))
         if last and len(block):
-            line, _, fields, _ = block.row(-1)
+            line, _, fields, *_ = block.row(-1)
             half = unfinished and _ends_in_half_a_word(block["record"], mark)
             totals = _is_totals(block["record"], mark)
             if half or totals or fields < header.fields:
@@ -83,12 +89,12 @@ def _text_blocks(
                 skipped[f"{cause} ({name}, line {line})"] += 1
                 block = block.head(-1)
         if len(ragged := np.flatnonzero(block["fields"].to_numpy() != header.fields)):
-            line, _, fields, _ = block.row(int(ragged[0]))
+            line, _, fields, *_ = block.row(int(ragged[0]))
             raise DomgenError(
                 f"{name}, line {line}: the row has {fields} cells, not {header.fields}."
             )
         if len(block):
-            yield block
+            yield pl.DataFrame([block[name] for name in ("line", "record", "last")])
 
 # %% ../../nbs/data/reader.ipynb #e27dc589
 def _split_cells(

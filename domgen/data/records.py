@@ -15,11 +15,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from charset_normalizer import from_bytes
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from .dataset import DomgenError
+from .marks import Marks, Places
 from .sources import Source
+from ..memory import keep_freed_memory
 
 # %% ../../nbs/data/records.ipynb #fa779ed5
 ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # the first that fits is taken
@@ -52,11 +53,10 @@ def utf8_chunks(source: Source, size: int) -> Iterator[bytes]:
 
 # %% ../../nbs/data/records.ipynb #df06eee8
 MAX_LINE = 2**20  # bytes
-_LABEL = 48  # bytes
 _QUOTE, _LF, _CR = b'"\n\r'
 
 
-def _stray_quotes(data: NDArray[np.uint8], separator: str) -> NDArray[np.intp]:
+def _stray_quotes(data: NDArray[np.uint8], separator: str) -> Places:
     quotes = np.flatnonzero(data == _QUOTE)
     beside = quotes + np.where(
         np.arange(len(quotes)) % 2, 1, -1
@@ -65,32 +65,29 @@ def _stray_quotes(data: NDArray[np.uint8], separator: str) -> NDArray[np.intp]:
     return quotes[~np.isin(neighbours, [ord(separator), _QUOTE, _LF, _CR])]
 
 
-def _slices(data: NDArray[np.uint8], offsets: NDArray[np.intp]) -> pl.Series:
+def _slices(data: NDArray[np.uint8], offsets: Places) -> pa.Array:
     """The text between each offset and the next, without a copy."""
     buffers = pa.py_buffer(offsets), pa.py_buffer(data)
-    return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers))
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
-def _last_cells(
-    data: NDArray[np.uint8], separators: NDArray[np.bool_], starts: NDArray[np.intp]
-) -> pl.Series:
+def _last_cells(data: NDArray[np.uint8], separators: Marks, starts: Places) -> pa.Array:
     """Each record's last cell, which is usually its label, or nulls if one is long or quoted."""
     ends = starts[1:] - 1
     ends -= (data[ends - 1] == _CR) & (ends > starts[:-1])
-    if len(ends) and ends[0] >= _LABEL and (data[ends - 1] != _QUOTE).all():
-        before = sliding_window_view(separators, _LABEL)[ends - _LABEL][:, ::-1]
-        firsts = ends - before.argmax(axis=1)
-        if separators[firsts - 1].all() and (firsts >= starts[:-1]).all():
-            return _slices(data, np.column_stack([firsts, ends]).ravel()).gather_every(2)
-    return pl.Series(dtype=pl.String).clear(len(ends))
+    firsts = separators.last_before(ends) + 1
+    if len(ends) and (firsts > starts[:-1]).all() and (data[ends - 1] != _QUOTE).all():
+        cells_and_gaps = _slices(data, np.column_stack([firsts, ends]).ravel())
+        return cells_and_gaps.take(np.arange(0, len(cells_and_gaps), 2))
+    return pa.nulls(len(ends), pa.large_string())
 
 
 def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFrame, int, int]:
     """The whole records that `text` starts with, their bytes, and the line that follows them."""
     data = np.frombuffer(text, np.uint8)
-    breaks = np.flatnonzero(mask := data == _LF)
+    breaks = Marks(mask := data == _LF).places()
     if _CR in text:  # alone, it is the line end of an old Mac
-        returns = np.flatnonzero(np.equal(data, _CR, out=mask)[:-1])
+        returns = Marks(np.equal(data, _CR, out=mask)[:-1]).places()
         breaks = np.sort(np.append(breaks, returns[data[returns + 1] != _LF]))
     outside, separators = np.arange(len(breaks)), np.equal(data, ord(separator), out=mask)
     if _QUOTE in text:
@@ -113,14 +110,14 @@ def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFram
     if (data[breaks[outside]] == _CR).any():
         data = data.copy()
         data[breaks[outside]] = _LF
-    narrow = np.min_scalar_type(lengths.max())  # sums of small integers are several times faster
-    counts = np.add.reduceat(separators[: starts[-1]].view(np.uint8), starts[:-1], dtype=narrow)
+    marks = Marks(separators)
     frame = pl.DataFrame(
         {
             "line": lines[:-1],
             "record": _slices(data, starts),
-            "fields": counts.astype(int) + 1,
-            "last": _last_cells(data, separators, starts),
+            "fields": np.diff(marks.count_before(starts)) + 1,
+            "first": data[starts[:-1]],
+            "last": _last_cells(data, marks, starts),
         }
     )
     return frame, int(starts[-1]), int(lines[-1])
@@ -132,10 +129,11 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r(?=[^\n]))")
 def split_records(
     chunks: Iterable[bytes], separator: str, skip: int, name: str
 ) -> Iterator[tuple[pl.DataFrame, bool, bool]]:
-    """Frames of `line`, `record`, `fields` and `last`, after the first `skip` lines.
+    """Frames of `line`, `record`, `fields`, `first` byte and `last` cell, after `skip` lines.
 
     With each come two flags: whether it is the last, and whether the file stops with no line end.
     """
+    keep_freed_memory()
     rest, line = b"", 1
     for chunk, following in pairwise(chain(chunks, [None])):
         rest += chunk or b""
@@ -152,5 +150,6 @@ def split_records(
         if last and rest:  # the file ends inside quotes
             if rest.count(b"\n") > 1:
                 raise DomgenError(f"{name}, line {line}: a quotation mark is never closed.")
-            frame.extend(pl.DataFrame([(line, rest.decode(), 0, None)], frame.schema, orient="row"))
+            cut_off = (line, rest.decode(), 0, rest[0], None)
+            frame.extend(pl.DataFrame([cut_off], frame.schema, orient="row"))
         yield frame, last, unfinished

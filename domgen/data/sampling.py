@@ -13,6 +13,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 # %% ../../nbs/data/sampling.ipynb #8e9444c0
+def _own(cells: pl.Series) -> pl.Series:
+    """Text points into the block that it came from. A copy lets that block be freed."""
+    return pl.Series(cells.name, cells.to_arrow()) if cells.dtype == pl.String else cells
+
+
 class Sample:
     """Keeps the `size` rows of each stratum with the smallest keys. `None` keeps them all."""
 
@@ -28,17 +33,18 @@ class Sample:
         """Takes rows of a file. Strata are numbered from 0, and -1 marks a row to pass over."""
         new = max(strata.max() + 1 - len(self._bars), 0)
         self._bars = np.append(self._bars, np.full(new, np.inf))
-        self._held[file].append(
-            held := self._under_bar(rows.with_columns(stratum=strata, key=keys))
-        )
+        tagged = rows.hstack([pl.Series("stratum", strata), pl.Series("key", keys)])
+        self._held[file].append(held := self._under_bar(tagged))
         self._count += len(held)
         if self._count > self._room:
             self._prune()
 
     def _under_bar(self, rows: pl.DataFrame) -> pl.DataFrame:
         under = rows["key"].to_numpy() <= np.append(self._bars, -np.inf)[rows["stratum"].to_numpy()]
-        # Text points into the block that it came from. A copy lets that block be freed.
-        return rows if under.all() else rows.filter(under).with_columns(pl.col(pl.String) + "")
+        if under.all():
+            return rows
+        mask = pl.Series(under)
+        return pl.DataFrame([_own(column.filter(mask)) for column in rows])
 
     def _prune(self) -> None:
         files = {file: pl.concat(parts) for file, parts in self._held.items()}

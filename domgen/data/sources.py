@@ -22,7 +22,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -217,19 +217,23 @@ def find_sources(paths: str | Path | Iterable[str | Path]) -> list[Source]:
 
 # %% ../../nbs/data/sources.ipynb #f2ec24e7
 class FileLog:
-    """The rows read from each file, and its hash."""
+    """The rows read from each file, and its hash, which `pool` or a thread of its own finds."""
 
-    def __init__(self) -> None:
+    def __init__(self, pool: Executor | None = None) -> None:
         self.rows = Counter[str]()
         self._hashes: dict[str, Future[str]] = {}
-        self._thread = ThreadPoolExecutor(1)
+        self._pool = pool or ThreadPoolExecutor(1)
 
-    def add(self, source: Source, rows: int) -> None:
+    def expect(self, source: Source) -> str:
+        """Starts on the hash of the file that holds `source`, and returns that file's name."""
         folder, archive, _ = source.name.partition(f"{source.path.name}/")
         name = folder + source.path.name if archive else source.name
         if name not in self._hashes:
-            self._hashes[name] = self._thread.submit(_on_disk(source.path, name).sha256)
-        self.rows[name] += rows
+            self._hashes[name] = self._pool.submit(_on_disk(source.path, name).sha256)
+        return name
+
+    def add(self, source: Source, rows: int) -> None:
+        self.rows[self.expect(source)] += rows
 
     def files(self) -> list[SourceFile]:
         return [SourceFile(name, self._hashes[name].result(), n) for name, n in self.rows.items()]

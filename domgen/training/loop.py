@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from ..measures.memory import keep_freed_memory
+from ..memory import keep_freed_memory
 from .batches import Stream, batches
 from .devices import cores_for
 from .layers import Arrays, Parameters
