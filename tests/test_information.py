@@ -112,10 +112,16 @@ def test_the_estimate_is_within_one_percent(alpha):
     assert estimate.item() == pytest.approx(reference(x, z, alpha=alpha), rel=0.01)
 
 
-@pytest.mark.parametrize(("alpha", "bits"), [(0.5, 0.05), (1, 0.003), (1.5, 0.003)])
+@pytest.mark.parametrize(("alpha", "bits"), [(0.5, 0.02), (1, 0.003), (1.5, 0.003)])
 def test_the_estimate_from_few_columns_in_float32(alpha, bits):
     rng = np.random.default_rng(2)
     x = rng.normal(size=(1200, 3)).astype("float32")
     z = np.sin(x[:, :1]) + 0.2 * rng.normal(size=(1200, 1)).astype("float32")
     estimate = mutual_information(x, z, alpha=alpha, estimator="lanczos")
     assert estimate.item() == pytest.approx(reference(x, z, alpha=alpha), abs=bits)
+
+
+def test_the_estimate_where_most_eigenvalues_are_tiny():
+    x, z = np.split(np.random.default_rng(3).normal(size=(2500, 13)).astype("float32"), [10], 1)
+    estimate = mutual_information(x, z, alpha=1, estimator="lanczos")
+    assert estimate.item() == pytest.approx(reference(x, z, alpha=1), rel=0.01)

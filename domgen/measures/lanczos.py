@@ -20,8 +20,8 @@ def _leading(kernel: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
     return values, turn.T.to(basis) @ basis
 
 
-def _remaining(kernel: Tensor, found: Tensor, probes: Tensor, steps: int) -> tuple[Tensor, ...]:
-    """Quadrature outside `found`: nodes (p, s), first entries (p, s) and vectors (p, s, n)."""
+def _remaining(kernel: Tensor, found: Tensor, probes: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    """Each probe's small matrix (p, s, s) outside `found`, and its vectors (p, s, n), in float64."""
     basis = probes.new_zeros(len(probes), steps, len(kernel))
     small = probes.new_zeros(len(probes), steps, steps)
     vector, eps = probes, torch.finfo(kernel.dtype).eps
@@ -34,14 +34,21 @@ def _remaining(kernel: Tensor, found: Tensor, probes: Tensor, steps: int) -> tup
         basis[:, step] = torch.where(length > rounding, vector / length, 0)  # 0: nothing is left
         vector = basis[:, step] @ kernel
         small[:, step] = (vector[:, None] @ basis.mT)[:, 0]
-    nodes, turn = torch.linalg.eigh(small.double())
-    return nodes, turn[:, 0], turn.mT @ basis.double()
+    return small.double(), basis.double()
 
 # %% ../../nbs/measures/lanczos.ipynb #7210d049
+def _spectrum(large: Tensor, nodes: Tensor, counts: Tensor, trace: Tensor) -> tuple[Tensor, Tensor]:
+    """All the eigenvalues, and how often each counts."""
+    nodes = nodes.clamp(min=0)
+    nodes = nodes * (trace - large.sum()).clamp(min=0) / (counts * nodes).sum().clamp(min=1e-300)
+    values = torch.cat([large, nodes.flatten()])
+    return values, torch.cat([torch.ones_like(large), counts.flatten() + 1e-300])
+
+
 def lanczos_entropy(kernel: Tensor, alpha: float) -> Tensor:
     """An estimate of the entropy in bits of Gram matrices (..., n, n)."""
     n = kernel.shape[-1]
-    (rank, steps), probes = (208, 4) if alpha >= 1 else (256, 12), 24
+    rank, steps, probes = (208, 4, 24) if alpha >= 1 else (384, 16, 8)
     if n <= 1024:  # the exact value is as quick
         return matrix_entropy(kernel.double(), alpha)
     if kernel.ndim > 2:
@@ -49,21 +56,25 @@ def lanczos_entropy(kernel: Tensor, alpha: float) -> Tensor:
     fixed, generator = kernel.detach(), torch.Generator().manual_seed(0)
     large, found = _leading(fixed, torch.randperm(n, generator=generator)[:rank])
     signs = torch.randn(probes, n, generator=generator).sign().to(fixed)
-    nodes, first, vectors = _remaining(fixed, found, signs, steps)
+    small, basis = _remaining(fixed, found, signs, steps)
 
     each = (n - rank) / probes  # the eigenvalues that one probe stands for
-    nodes = nodes.clamp(min=0)
-    sampled = each * (first**2 * nodes).sum()
-    nodes = nodes * (fixed.diagonal().double().sum() - large.sum()) / sampled.clamp(min=1e-300)
-    values = torch.cat([large, nodes.flatten()])
-    counts = torch.cat([torch.ones_like(large), each * first.flatten() ** 2 + 1e-300])
-    bits = spectrum_entropy(values.requires_grad_(kernel.requires_grad), alpha, counts)
+    nodes, turn = torch.linalg.eigh(small)
+    first, trace = turn[:, 0], fixed.diagonal().double().sum()
+    values, counts = _spectrum(large, nodes, each * first**2, trace)
+    gauss = spectrum_entropy(values.requires_grad_(kernel.requires_grad), alpha, counts)
+    small[:, -1, -1] -= 1 / (turn[:, -1] ** 2 / nodes.clamp(min=1e-300)).sum(1)
+    lowered, weights = torch.linalg.eigh(small)
+    low, often = _spectrum(large, lowered, each * weights[:, 0] ** 2, trace)
+    ratio = 1 - 4**-alpha
+    bits = (gauss + ratio * spectrum_entropy(low, alpha, often)) / (1 + ratio)
     if not kernel.requires_grad:
         return bits
 
-    slopes = torch.autograd.grad(bits, values)[0] / counts  # f' at each eigenvalue
+    slopes = torch.autograd.grad(gauss, values)[0] / counts  # f' at each eigenvalue
     # The trace is fixed, so a constant in f' has no gradient; left in, it would only add noise.
     slopes = slopes - (counts * slopes)[rank:].sum() / (n - rank)
+    vectors = turn.mT @ basis
     left = torch.cat([found, (first[..., None] * vectors).sum(1)])
     sloped = (each * first * slopes[rank:].view_as(first))[..., None] * vectors
     right = torch.cat([slopes[:rank, None] * found, sloped.sum(1)])

@@ -97,9 +97,10 @@ def kernel_sums(
     left = variables[-1][0]
     (b, _, n), threads = left.shape, torch.get_num_threads()
     entries = 2**19 * threads if left.is_cpu else 2**26  # in one batch of tiles
-    if side is None:
-        side = 256 if left.is_cpu else max(256, math.isqrt(entries // max(b, 1)))
-    if n > 2 * side or (n > side and b > 1):
+    if side is None and left.is_cpu:
+        side = 512 if b == 1 and n <= 512 else 256  # so few tiles would not pay
+    side = side or max(256, math.isqrt(entries // max(b, 1)))
+    if n > side:
         count = 4 * math.ceil(n / side / 4)
         at_once = entries // (max(b, 1) * math.ceil(n / count) ** 2)
         return _by_tiles(variables, points, count, min(max(at_once, 1), count))

@@ -43,12 +43,16 @@ def _again(kernel: Any, args: Any, kwargs: Any, made: list[Tensor]) -> Callable[
     return lambda: list(map(Tensor.copy_, made, _tensors(kernel(*args, **kwargs))))
 
 
+_UNREPEATABLE = {torch.Tag.data_dependent_output, torch.Tag.inplace_view}
+
+
 class _Tape(TorchDispatchMode):
     """Records the kernels that are called inside its `with`."""
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.calls: list[Callable[[], object]] = []
+        self.repeatable = True
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -57,8 +61,7 @@ class _Tape(TorchDispatchMode):
     def __torch_dispatch__(
         self, kernel: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        if {torch.Tag.data_dependent_output, torch.Tag.inplace_view} & set(kernel.tags):
-            raise RuntimeError(f"a step that calls {kernel} cannot be replayed")
+        self.repeatable &= _UNREPEATABLE.isdisjoint(kernel.tags)
         kwargs = kwargs or {}
         result = kernel(*args, **kwargs)
         given = {each.untyped_storage().data_ptr() for each in _tensors(args)}
@@ -100,7 +103,10 @@ class Replay:
         tape = _Tape()
         with tape:
             self.values = self.step(self.rows)
-        return tape.replay
+        return tape.replay if tape.repeatable else self._rerun
+
+    def _rerun(self) -> None:
+        self.values = self.step(self.rows)
 
     def _graph(self) -> Callable[[], None]:
         graph, device = torch.cuda.CUDAGraph(), self.rows.device
