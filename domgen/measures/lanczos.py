@@ -21,7 +21,7 @@ def _leading(kernel: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _remaining(kernel: Tensor, found: Tensor, probes: Tensor, steps: int) -> tuple[Tensor, Tensor]:
-    """Each probe's small matrix (p, s, s) outside `found`, and its vectors (p, s, n), in float64."""
+    """Each probe's small matrix (p, s, s) outside `found`, and its vectors (p, s, n)."""
     basis = probes.new_zeros(len(probes), steps, len(kernel))
     small = probes.new_zeros(len(probes), steps, steps)
     vector, eps = probes, torch.finfo(kernel.dtype).eps
