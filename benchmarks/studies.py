@@ -1,5 +1,6 @@
 """Whole studies through each interface, and the parts of them that grow with the rows."""
 
+import json
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -76,9 +77,30 @@ def one_setting(name: str, methods: str, one_fit: float) -> Result:
     )  # fmt: skip
 
 
+def each_interface(rows: int) -> Iterator[Result]:
+    """One quick study of `rows` rows of each family, from a new process of each kind."""
+    work, size = "A quick study", f"synthetic, {len(synthetic(rows).X):,} rows"
+    with TemporaryDirectory() as folder:
+        given = {"results_dir": f"{folder}/python", "quick": True, "max_rows": rows}
+        call = f"import domgen; domgen.run_study('synthetic', **{given!r})"
+        python, peak = run_command([sys.executable, "-c", call])
+        yield Result(work, size, python, peak_mb=peak)
+
+        seconds, peak = command("synthetic", folder, "--quick", "--max-rows", str(rows))
+        yield Result(work, size, seconds, "run_study in Python", python, peak, "command line")
+
+        parameters = json.dumps(given | {"results_dir": f"{folder}/papermill"})
+        notebook = [str(ROOT / "nbs/run.ipynb"), f"{folder}/out.ipynb", "-y", parameters]
+        seconds, peak = run_command([sys.executable, "-m", "papermill", *notebook])
+        yield Result(work, size, seconds, "run_study in Python", python, peak, "papermill")
+
+
 def cases() -> Iterator[Result]:
     yield from map(metrics, (300, 3000, 30_000))
     yield from map(splitting, (1000, 10_000, 100_000 if FULL else 30_000))
+
+    for rows in (200, 2000, 20_000):
+        yield from each_interface(rows)
 
     name = "ciciomt" if real_rows("ciciomt") else "synthetic"
     with TemporaryDirectory() as folder:
@@ -96,14 +118,3 @@ def cases() -> Iterator[Result]:
         with TemporaryDirectory() as folder:
             seconds, peak = command("dsa", folder, "--quick")
             yield Result("A quick study", "dsa", seconds, peak_mb=peak, interface="command line")
-    with TemporaryDirectory() as folder:
-        notebook = [
-            sys.executable,
-            "-m",
-            "papermill",
-            str(ROOT / "nbs/run.ipynb"),
-            f"{folder}/out.ipynb",
-        ]
-        given = ["-p", "dataset", name, "-p", "results_dir", folder, "-p", "quick", "True"]
-        seconds, peak = run_command([*notebook, *given])
-        yield Result("A quick study", name, seconds, peak_mb=peak, interface="papermill")
