@@ -72,8 +72,8 @@ class ContractiveAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         counts = ["hidden", "steps", "batch_size"]
         check_settings(self, counts=counts, positive=["learning_rate"], weights=["contraction"])
         rows, device = self._rows(X, fitting=True), pick_device(self.device)
-        self.scaler_ = Scaler(self.scaling).fit(rows)
-        rows = self.scaler_.transform(rows)
+        self.scaler_ = Scaler(self.scaling)
+        rows = self.scaler_.fit_apply(rows)
         seed, (n, columns) = check_random_state(self.random_state).randint(2**31 - 1), rows.shape
         bounded = self.scaling == "range"
         bound = (4 if bounded else 1) * np.sqrt(6 / (columns + self.hidden))

@@ -52,8 +52,8 @@ class UDICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         check_settings(self, counts=counts, positive=["width"], weights=["invariance"])
         rows = self._rows(X, fitting=True)
         members = _indicator(encode(domains, len(rows), "domains")[1])
-        self.scaler_ = Scaler(self.scaling).fit(rows)
-        rows = self.scaler_.transform(rows)
+        self.scaler_ = Scaler(self.scaling)
+        rows = self.scaler_.fit_apply(rows)
         chosen = check_random_state(self.random_state).permutation(len(rows))[: self.landmarks]
         self.landmarks_ = rows[chosen]
         distances = pdist(self.landmarks_)

@@ -66,8 +66,8 @@ class LinearSVM(ScoringClassifier):
         check_settings(self, positive=["C"])
         rows = self._rows(X, fitting=True)
         labels = self._labels(y, len(rows))
-        self.scaler_ = Scaler(self.scaling).fit(rows)
-        weights = svm_weights(self.scaler_.apply(rows), labels, self.C)
+        self.scaler_ = Scaler(self.scaling)
+        weights = svm_weights(self.scaler_.fit_apply(rows), labels, self.C)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
 

@@ -87,8 +87,8 @@ class UndoBias(ScoringClassifier):
         rows = self._rows(X, fitting=True)
         labels = self._labels(y, len(rows))
         self.domains_, codes = encode(domains, len(rows), "domains")
-        self.scaler_ = Scaler(self.scaling).fit(rows)
-        rows = np.c_[self.scaler_.transform(rows), np.ones(len(rows))]
+        self.scaler_ = Scaler(self.scaling)
+        rows = np.c_[self.scaler_.fit_apply(rows), np.ones(len(rows))]
         members = [np.flatnonzero(codes == a) for a in range(len(self.domains_))]
         solved = []
         for positive in range(len(self.classes_)) if len(self.classes_) > 2 else [1]:

@@ -32,8 +32,8 @@ class RadialSVM(ScoringClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows = self._rows(X, fitting=True)
-        self.scaler_ = Scaler("range").fit(rows)
-        rows = self.scaler_.apply(rows)
+        self.scaler_ = Scaler("range")
+        rows = self.scaler_.fit_apply(rows)
         gamma = 0.5 / self.width**2 / (rows.var(axis=0).sum() or 1.0)
         self.svm_ = SVC(C=self.C, gamma=gamma).fit(rows, self._labels(y, len(rows)))
         return self
