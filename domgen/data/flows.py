@@ -68,10 +68,10 @@ def _parse(
 
     def fill(i: int, own: NDArray[np.intp]) -> None:
         spelt = match_columns(columns, tables[i].columns, tables[i].source.name)
-        for k, block in enumerate(
-            drawn.pop(i).iter_slices(step := 20_000)
-        ):  # its text is then freed
-            values[own[k * step : (k + 1) * step]] = _values(tables[i], block, spelt)
+        rows = drawn.pop(i)  # so that its text is freed once it is parsed
+        for start in range(0, len(rows), 20_000):
+            part = slice(start, start + 20_000)
+            values[own[part]] = _values(tables[i], rows[part], spelt)
 
     ends = np.cumsum([len(rows) for rows in drawn.values()])
     with file_threads() as pool:

@@ -59,17 +59,18 @@ def _is_totals(records: pl.Series, separator: str) -> bool:
     return len(starts) > 1 and starts[-1] and not starts[:-1].any()
 
 
+_ALPHANUMERIC = np.array([bytes([i]).isalnum() for i in range(256)])
+
+
 def _text_blocks(
     source: Source, header: Header, size: int, skipped: Counter[str]
 ) -> Iterator[pl.DataFrame]:
     chunks, name, mark = utf8_chunks(source, size), source.name, header.separator
     headings = [line.strip() for line in header.lines if line.strip()]
     blank = rf'^[-\s"\x1a\x{ord(mark):02x}]*$'
-    initials = {mark, *(line[0] for line in headings)}
     # A record that starts with one of these bytes is neither blank nor a heading.
-    ordinary = np.array(
-        [i < 128 and chr(i).isalnum() and chr(i) not in initials for i in range(256)]
-    )
+    ordinary = _ALPHANUMERIC.copy()
+    ordinary[[line.encode()[0] for line in headings]] = False
     suspect = "|".join([blank, *(rf"^\s*{pl.escape_regex(line[:20])}" for line in headings)])
     for block, last, unfinished in split_records(chunks, mark, len(header.lines), name):
         plain = ordinary[block["first"].to_numpy()].all()
