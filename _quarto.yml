@@ -115,7 +115,10 @@ website:
       - section: "Detector"
         contents:
           - methods/conformal.ipynb
+          - repeats.ipynb
+          - methods/folds.ipynb
           - methods/alarms.ipynb
+          - methods/thresholded.ipynb
           - methods/crosses.ipynb
           - methods/rank_distance.ipynb
           - methods/rarity.ipynb
@@ -214,14 +217,13 @@ website:
           - study/window_ablation.ipynb
       - section: "Inside: the commands"
         contents:
-          - app/labels.ipynb
+          - data/ingest/labels.ipynb
           - app/roles.ipynb
-          - app/choice.ipynb
-          - app/features.ipynb
+          - data/ingest/choice.ipynb
+          - data/ingest/features.ipynb
           - app/streams.ipynb
           - app/gather.ipynb
           - app/evaluate.ipynb
-          - app/adapters.ipynb
           - app/model.ipynb
           - app/fit.ipynb
           - app/tally.ipynb

@@ -14,7 +14,7 @@ from typing import Any
 
 import polars as pl
 
-from .labels import among, label_keys, listed
+from ..data.ingest.labels import among, label_keys, listed
 from .model import Model, as_model, check_rate, now
 from .model_file import save
 from .outputs import check_model_output

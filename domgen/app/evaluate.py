@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .gather import Gathered, account, gather
-from .labels import listed
+from ..data.ingest.labels import listed
 from .roles import Names, Roles, as_list
 from .streams import Files, open_tables
 from ..data.audit import Audit

@@ -15,9 +15,9 @@ from typing import Any
 from sklearn.base import clone
 
 from .. import __version__
-from .adapters import Thresholded, fitted_copy
+from ..methods.thresholded import Thresholded, fitted_copy
 from .gather import Gathered, account, gather
-from .labels import label_key, listed, matches
+from ..data.ingest.labels import label_key, listed, matches
 from .model import Model, check_rate, now
 from .model_file import save
 from .outputs import check_model_output

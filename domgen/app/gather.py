@@ -15,9 +15,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .choice import Plan, plan_columns, unfit
-from .features import Features, commonest
-from .labels import Spellings, Tag, among, label_key, label_keys, listed, matches, shown
+from ..data.ingest.choice import Plan, plan_columns, unfit
+from ..data.ingest.features import Features, commonest
+from ..data.ingest.labels import Spellings, Tag, among, label_key, label_keys, listed, matches, shown
 from .roles import Roles
 from .streams import Draw, batches_of
 from ..data.columns import match_columns

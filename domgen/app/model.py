@@ -16,9 +16,9 @@ import pandas as pd
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from .adapters import both_classes
-from .features import Features
-from .labels import from_name, label_keys
+from ..methods.thresholded import both_classes
+from ..data.ingest.features import Features
+from ..data.ingest.labels import from_name, label_keys
 from .model_file import load
 from ..data.columns import column_key
 from ..data.dataset import DomgenError

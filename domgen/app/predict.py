@@ -18,7 +18,7 @@ import pandas as pd
 import polars as pl
 
 from .carried import Carried
-from .labels import Tag, label_keys, listed, shown
+from ..data.ingest.labels import Tag, label_keys, listed, shown
 from .model import Model, as_model
 from .outputs import check_output, is_parquet, row_writer
 from .roles import Names, as_list, tag_if_present

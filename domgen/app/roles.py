@@ -13,8 +13,8 @@ from typing import Any, Literal, Self
 
 import polars as pl
 
-from .choice import named_columns, named_like_a_label
-from .labels import Tag, from_name, label_keys, matches, require_labels
+from ..data.ingest.choice import named_columns, named_like_a_label
+from ..data.ingest.labels import Tag, from_name, label_keys, matches, require_labels
 from ..data.cells import holds_numbers
 from ..data.columns import column_key, words_of
 from ..data.dataset import DomgenError

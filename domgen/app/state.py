@@ -48,8 +48,8 @@ STORABLE = METHODS | {  # and their parts
     "LinearSVM": "methods.linear_svm",
     "NearestNeighbour": "methods.projected",
     "Projected": "methods.projected",
-    "Thresholded": "app.adapters",
-    "Features": "app.features",
+    "Thresholded": "methods.thresholded",
+    "Features": "data.ingest.features",
     "Model": "app.model",
 }
 

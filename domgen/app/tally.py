@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from .labels import Spellings, among, label_keys, matches
+from ..data.ingest.labels import Spellings, among, label_keys, matches
 from ..data.dataset import DomgenError
 
 # %% ../../nbs/app/tally.ipynb #6a54d0a1

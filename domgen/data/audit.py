@@ -17,6 +17,7 @@ from scipy import sparse
 
 from .dataset import Dataset
 from .separation import single_column_accuracy
+from ..repeats import row_keys
 
 # %% ../../nbs/data/audit.ipynb #ad61f194
 @dataclass(frozen=True)
@@ -101,15 +102,6 @@ def _on_separating(table: pd.DataFrame, flows: bool) -> str:
     )
 
 # %% ../../nbs/data/audit.ipynb #a2ac33f1
-def _row_hashes(X: pd.DataFrame) -> NDArray[np.uint64]:
-    hashes = np.zeros(len(X), np.uint64)
-    for _, column in X.items():
-        values = column.to_numpy(float) + 0.0  # so that -0 is 0
-        values[np.isnan(values)] = np.nan  # there are many NaNs
-        hashes = pd.util.hash_array(hashes ^ pd.util.hash_array(values))
-    return hashes
-
-
 def _shared(rows: pd.DataFrame, by: str) -> tuple[pd.DataFrame, int]:
     """The distinct rows that each pair of groups shares, and those in more than one group."""
     pairs = rows[["hash", by]].drop_duplicates()
@@ -144,7 +136,7 @@ def _odd_columns(X: pd.DataFrame) -> pd.DataFrame:
 def audit(data: Dataset) -> Audit:
     """What could make scores on `data` mislead."""
     labels = np.where(data.y == 1, "attack", "benign") if data.kind == "flows" else data.y
-    rows = pd.DataFrame({"hash": _row_hashes(data.X), "label": labels, "domain": data.domains})
+    rows = pd.DataFrame({"hash": row_keys(data.X), "label": labels, "domain": data.domains})
     rows = rows[data.X.notna().any(axis=1).to_numpy()]
     distinct = rows.drop_duplicates(["hash", "label", "domain"]).index.to_numpy()
     separating, on_separating = _separating(data, distinct)

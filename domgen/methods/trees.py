@@ -19,8 +19,13 @@ from sklearn.utils import check_random_state
 from .inputs import Codes, Estimator, Floats
 
 # %% ../../nbs/methods/trees.ipynb #51e0e3a0
-def grow(rows: Floats, codes: Codes, trees: int, seed: int, **settings: Any) -> str:
-    """The text of a model that predicts `codes`, which count from 0. `settings` are LightGBM's."""
+def grow(
+    rows: Floats, codes: Codes, trees: int, seed: int, start: Floats | None = None, **settings: Any
+) -> str:
+    """The text of a model that predicts `codes`, which count from 0. `settings` are LightGBM's.
+
+    Boosting begins from the log-odds `start`, if given, and the model's output leaves them out.
+    """
     classes = int(codes.max()) + 1
     task = (
         {"objective": "multiclass", "num_class": classes}
@@ -30,7 +35,7 @@ def grow(rows: Floats, codes: Codes, trees: int, seed: int, **settings: Any) -> 
     repeatable = {"seed": seed, "deterministic": True, "force_col_wise": True, "num_threads": 0}
     settings = {**task, **repeatable, "verbosity": -1, **settings}
     booster = lightgbm.train(
-        settings, lightgbm.Dataset(rows, codes), trees, keep_training_booster=True
+        settings, lightgbm.Dataset(rows, codes, init_score=start), trees, keep_training_booster=True
     )
     return booster.model_to_string()
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import domgen
-from domgen.app.adapters import fitted_copy
+from domgen.methods.thresholded import fitted_copy
 from domgen.app.model_file import FORMAT
 from domgen.app.state import STORABLE
 
