@@ -145,6 +145,7 @@ website:
           - data/dataset.ipynb
           - data/sources.ipynb
           - data/records.ipynb
+          - data/parquet.ipynb
           - data/marks.ipynb
           - data/header.ipynb
           - data/cells.ipynb

@@ -5,12 +5,17 @@ import csv
 import gzip
 import io
 import lzma
+import subprocess
+import sys
 import tarfile
+from decimal import Decimal
 from unittest.mock import patch
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -19,6 +24,7 @@ from publishers import zipped
 from domgen.data import reader, sources
 from domgen.data.dataset import DomgenError
 from domgen.data.reader import Table
+from domgen.data.shortcuts import identifier_columns
 from domgen.data.sources import Source, find_sources
 
 HEADER = "Protocol,Rate,Size,Label\n"
@@ -70,6 +76,15 @@ FORMS = {
     "padded numbers": CLEAN.replace(",60,", ", 60 ,").replace("-1", "\u00a0−1"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in the rows": HEADER + ROWS.replace("\n", ",\n"),
+    "a semicolon after each row": HEADER + ROWS.replace("\n", ";\n"),
+    "a semicolon after each line": CLEAN.replace("\n", ";\r\n").rstrip(),
+    "a semicolon after a repeated header": (HEADER + CLEAN).replace("\n", ";\n"),
+    "a semicolon after a separator": HEADER + ROWS.replace("\n", ",;\n"),
+    "semicolons after tabs": CLEAN.replace(",", "\t").replace("\n", ";;\n"),
+    "a semicolon after quotes": FRAME.to_csv(
+        index=False, quoting=csv.QUOTE_ALL, lineterminator=";\n"
+    ),
+    "semicolons between and after cells": SEMICOLONS.replace("\n", ";\n"),
     "other words for missing": CLEAN.replace("NaN", "#N/A").replace(",,", ",?,"),
     "a rule below the header": HEADER + "---,---,---,---\n" + ROWS,
     "totals": CLEAN + "Total,,1567,\n",
@@ -153,9 +168,94 @@ def test_parquet_columns_of_every_type():
     frame = pd.DataFrame({"on": [True], "at": when, "for": when - when, "all": [[1]], "n": [7]})
     table = table_of(frame.assign(empty=None, big=2**63 + 1).to_parquet())
     assert table.columns == ["on", "at", "for", "n", "empty", "big"]
-    assert table.numbers == ["n", "empty", "big"]
+    assert table.numbers == ["for", "n", "empty", "big"]
     assert table.read(text=["on", "n", "big"]).text.row(0) == ("true", "7", str(2**63 + 1))
     assert np.isnan(read(table).numbers["empty"][0])
+
+
+def parquet_of(table):
+    pq.write_table(table, content := io.BytesIO())
+    return content.getvalue()
+
+
+def test_parquet_types_that_polars_lacks_read_as_their_text():
+    uuid, wide = "00010203-0405-0607-0809-0a0b0c0d0e0f", "1" + "0" * 45 + ".5"
+    frame = pd.DataFrame(
+        {
+            "seen": pd.to_datetime(["2026-01-01 08:00-03:30", None]).as_unit("ms"),
+            "quarter": pd.PeriodIndex(["2026Q1", None], freq="Q"),
+            "span": pd.interval_range(0, 2),
+        }
+    )
+    columns = {
+        "key": pa.array([UUID(uuid).bytes, None], getattr(pa, "uuid", lambda: pa.binary(16))()),
+        "wide": pa.array([Decimal(wide), None], pa.decimal256(60, 1)),
+        "raw": pa.array([b"\xff", None], pa.binary(1)),
+    }
+    stored = pa.Table.from_pandas(frame)
+    for name, cells in columns.items():
+        stored = stored.append_column(name, cells)
+    table = table_of(parquet_of(stored))
+    assert table.columns == ["seen", "quarter", "key", "wide"] and table.numbers == ["wide"]
+    assert table.head.rows() == [
+        ("2026-01-01 08:00:00.000-03:30", "2026Q1", uuid, wide),
+        (None,) * 4,
+    ]
+    np.testing.assert_equal(read(table).numbers["wide"].to_numpy(), [1e45, np.nan])
+    assert identifier_columns(table.head) == {"seen": "is a time", "quarter": "is a time"}
+
+
+def test_a_period_is_read_before_pandas_has_registered_its_type(tmp_path):
+    pd.DataFrame({"month": pd.PeriodIndex(["2026-03"], freq="M")}).to_parquet(tmp_path / "a.pq")
+    code = "from domgen.app.streams import open_tables; print(open_tables('a.pq')[0].head.item())"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"2026-03"
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_durations_are_seconds_in_text_and_in_parquet(unit):
+    ticks = np.random.default_rng(0).integers(-(10**6), 10**7, 40)
+    waits = pd.to_timedelta([*ticks, 0, 86_400, None], unit=unit).as_unit(unit)
+    frame = pd.DataFrame({"wait": waits, "days": pd.to_timedelta(range(43, 0, -1), unit="D")})
+    seconds = (frame / pd.Timedelta(1, "s")).to_numpy()
+    found = []
+    for content in [
+        frame.to_csv(index=False),
+        frame.to_csv(index=False, sep=";"),
+        frame.to_parquet(),
+    ]:
+        table = table_of(content)
+        assert table.numbers == ["wait", "days"] and not identifier_columns(table.head)
+        found.append(read(table).numbers.to_numpy())
+    np.testing.assert_allclose(found[0], seconds, rtol=1e-14)
+    np.testing.assert_array_equal(found[1:], [found[0]] * 2)
+
+
+def test_semicolons_that_belong_to_a_cell_stay():
+    assert table_of("n,note\n1,a;\n2,b\n3,c\n").head["note"].to_list() == ["a;", "b", "c"]
+    content = 'n,note\n1,"a;\nb;";\n2,c;d;\n3,e;\n'
+    for size in range(1, len(content)):
+        with patch.object(reader, "BLOCK_BYTES", size):
+            assert read(table_of(content)).text["note"].to_list() == ["a;\nb;", "c;d", "e"]
+
+
+@pytest.mark.parametrize("name", ["day.csv", "day.csv.gz", "day.parquet", "days.zip"])
+def test_a_git_lfs_pointer_is_named(tmp_path, name):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
+    (tmp_path / name).write_text(pointer)
+    with pytest.raises(DomgenError, match=f"{name} is a Git LFS pointer"):
+        Table(*find_sources(tmp_path))
+
+
+def test_a_wider_table_is_not_cut_into_more_blocks():
+    """Each block has a cost for every column, so more blocks would make the time quadratic."""
+
+    def blocks(columns):
+        header = ",".join(f"c{i}" for i in range(columns))
+        table = table_of(header + "\n" + ("1," * (columns - 1) + "1\n") * 50)
+        with patch.object(reader, "BLOCK_BYTES", 2**15):
+            return len(list(table.blocks()))
+
+    assert 1 < blocks(4000) <= blocks(1000)
 
 
 PACKERS = {
@@ -177,6 +277,16 @@ def test_packed_files_whole_and_cut(tmp_path, suffix):
     path.write_bytes(packed[: len(packed) // 2])
     with pytest.raises(DomgenError, match=f"day.csv.{suffix}: it is damaged or cut off"):
         read(Table(find_sources(path)[0]))
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_packed_parquet(tmp_path, suffix):
+    (tmp_path / f"a.parquet.{suffix}").write_bytes(PACKERS[suffix](FRAME.to_parquet()))
+    FRAME.to_parquet(tmp_path / "b.parquet.gz", compression="gzip")  # only its pages are packed
+    FRAME.to_parquet(tmp_path / "c.parquet.gzip", compression="gzip")
+    assert [source.stem for source in find_sources(tmp_path)] == ["a", "b", "c"]
+    for source in find_sources(tmp_path):
+        assert_clean(Table(source))
 
 
 def test_folders_globs_and_tar_files(tmp_path):

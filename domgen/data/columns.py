@@ -86,7 +86,8 @@ def match_columns(wanted: Sequence[str], available: Sequence[str], where: str = 
                     raise DomgenError(f"{where} has {both}, and either could be {name!r}.")
                 found[name] = fits[0]
     if missing := [name for name in wanted if name not in found]:
-        spare = [name for name in available if name not in set(found.values())]
+        taken = set(found.values())
+        spare = [name for name in available if name not in taken]
         listed = ", ".join(_with_near_matches(name, spare) for name in missing[:10])
         more = f" and {len(missing) - 10} more" if len(missing) > 10 else ""
         raise DomgenError(f"{where} has no column {listed}{more}.")

@@ -124,14 +124,16 @@ def _cut(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFram
 
 # %% ../../nbs/data/records.ipynb #88fc57d6
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r(?=[^\n]))")
+_QUOTED_OR_FINAL_SEMICOLON = re.compile(rb'("[^"]*+"?)|;[; ]*+(?=[\r\n])')
 
 
 def split_records(
-    chunks: Iterable[bytes], separator: str, skip: int, name: str
+    chunks: Iterable[bytes], separator: str, skip: int, name: str, drop_semicolons: bool = False
 ) -> Iterator[tuple[pl.DataFrame, bool, bool]]:
     """Frames of `line`, `record`, `fields`, `first` byte and `last` cell, after `skip` lines.
 
     With each come two flags: whether it is the last, and whether the file stops with no line end.
+    With `drop_semicolons`, those at the end of a record are removed.
     """
     keep_freed_memory()
     rest, line = b"", 1
@@ -145,7 +147,13 @@ def split_records(
             rest, line = rest[skipped.end() :], line + 1
         if line <= skip or not rest:
             continue
-        frame, used, line = _cut(rest, separator, line, name)
+        if drop_semicolons:
+            rest = _QUOTED_OR_FINAL_SEMICOLON.sub(rb"\1", rest)
+        # Semicolons at the end of a piece wait for the next, which may begin with the line end.
+        text = rest.rstrip(b"; ") if drop_semicolons else rest
+        if not text:
+            continue
+        frame, used, line = _cut(text, separator, line, name)
         rest = rest[used:]
         if last and rest:  # the file ends inside quotes
             if rest.count(b"\n") > 1:
