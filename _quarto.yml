@@ -202,6 +202,7 @@ website:
           - study/sensitivity.ipynb
           - study/latents.ipynb
           - study/claims.ipynb
+          - study/flow_advice.ipynb
           - study/flow_report.ipynb
           - study/detector_ablation.ipynb
       - section: "Inside: studies of recordings"
@@ -222,6 +223,8 @@ website:
           - app/roles.ipynb
           - data/ingest/choice.ipynb
           - data/ingest/features.ipynb
+          - data/ingest/candidates.ipynb
+          - data/ingest/profile.ipynb
           - app/streams.ipynb
           - app/gather.ipynb
           - app/evaluate.ipynb

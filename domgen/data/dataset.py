@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import pandas as pd
+    from domgen.data.ingest.candidates import Candidates
     from numpy.typing import NDArray
 
 # %% auto #0
@@ -50,6 +51,8 @@ class Dataset:
     notes: list[str] = field(default_factory=list)  # sentences for the report
     excerpt: bool = False  # the files hold less than the published set
     synthetic: bool = False
+    # A user's files: the columns as read, among which a study chooses anew for each split.
+    candidates: Candidates | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("y", "domains", "origins", "recordings", "shortcuts"):

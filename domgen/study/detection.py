@@ -14,10 +14,10 @@ from ..data.families import BENIGN
 from .metrics import ranking_metrics
 from .scores import Record
 from .splits import TRAINING, Rows
-from .trials import Features, Outputs, Trial
+from .trials import Outputs, StudyRows, Trial
 
 # %% ../../nbs/study/detection.ipynb #f92a9e49
-def _against(data: Features, outputs: Outputs, benign: Rows, attack: Rows) -> dict[str, float]:
+def _against(data: StudyRows, outputs: Outputs, benign: Rows, attack: Rows) -> dict[str, float]:
     metrics = {"accuracy": float((outputs.predictions(attack) == 1).mean())}
     if data.origins is not None:
         benign = benign[np.isin(data.origins[benign], data.origins[attack])]
@@ -26,7 +26,7 @@ def _against(data: Features, outputs: Outputs, benign: Rows, attack: Rows) -> di
     return metrics
 
 
-def _validation(data: Features, trial: Trial, outputs: Outputs) -> list[Record]:
+def _validation(data: StudyRows, trial: Trial, outputs: Outputs) -> list[Record]:
     families = {name: rows for name, rows in trial.split.validation.items() if len(rows)}
     benign = families.pop(BENIGN, None)
     if benign is None or not families:
@@ -42,7 +42,7 @@ def _validation(data: Features, trial: Trial, outputs: Outputs) -> list[Record]:
     return trial.records(metrics, domain=domain, role="validation", n=n)
 
 
-def measure(data: Features, trial: Trial, outputs: Outputs) -> list[Record]:
+def measure(data: StudyRows, trial: Trial, outputs: Outputs) -> list[Record]:
     """The validation record, and the metrics of each test domain that has rows."""
     found, test = _validation(data, trial, outputs), trial.split.test
     for name, rows in test.items():
@@ -61,7 +61,7 @@ def measure(data: Features, trial: Trial, outputs: Outputs) -> list[Record]:
 
 # %% ../../nbs/study/detection.ipynb #a29e764a
 def measure_with_reliance(
-    columns: Sequence[int], data: Features, trial: Trial, outputs: Outputs
+    columns: Sequence[int], data: StudyRows, trial: Trial, outputs: Outputs
 ) -> list[Record]:
     """`measure`, and `spurious_reliance`: the share of decisions that `columns` sway."""
     found, split = measure(data, trial, outputs), trial.split

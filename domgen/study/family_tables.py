@@ -54,7 +54,9 @@ def rows_table(splits: Sequence[Split], y: pd.Series, name: str) -> Table:
             row["Test", "The family" if domain == split.held_out else domain] = len(rows)
         counts[split.held_out or f"{split.share:.0%}"] = {key: f"{n:,}" for key, n in row.items()}
     table = pd.DataFrame(counts).T.rename_axis("Held out" if splits[0].held_out else "Share")
-    return Table(name, table, "Distinct rows used, under the first seed", folded=True)
+    return Table(
+        name, table, "Benign flows and distinct attack rows used, under the first seed", folded=True
+    )
 
 
 def _untestable(scores: pd.DataFrame, families: Sequence[str]) -> list[Block]:

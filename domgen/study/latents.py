@@ -16,7 +16,7 @@ from .registry import Method, grid
 from .report import Picture, Section
 from .splits import Split
 from .style import COLOURS, MARKERS, literal, panels
-from .trials import Features, fit_trials, trials_of
+from .trials import StudyRows, fit_trials, trials_of
 
 # %% ../../nbs/study/latents.ipynb #44b59b49
 _BETAS = {"Without MI (DMTAE)": 0.0, "With MI (MTLS-RED, β = 2)": 2.0}
@@ -27,7 +27,9 @@ _CURVES = {
 }
 
 
-def look_inside(data: Features, split: Split, context: dict[str, Any], each: int) -> dict[str, Any]:
+def look_inside(
+    data: StudyRows, split: Split, context: dict[str, Any], each: int
+) -> dict[str, Any]:
     """For each network: its curves, and a t-SNE of the latents of `each` test rows a domain."""
     method = Method("MTLSRED", grid(beta=list(_BETAS.values())), stacked=True)
     shown = {name: rows[:each] for name, rows in split.test.items() if len(rows)}

@@ -53,6 +53,13 @@ def label(study: Study) -> str:
     return " ".join(text for text, applies in words.items() if applies)
 
 
+_NOT_SCORED = {
+    "flows": "An attack row that equals a training row is not scored. Every benign flow is.",
+    "recordings": "A stretch that is a copy of training rows is not scored.",
+    "table": "A copy of a training row is not scored.",
+}
+
+
 def data_section(study: Study) -> Section:
     """The rows used, the credit for them, and their audit."""
     data, found = study.dataset, audit(study.dataset)
@@ -61,9 +68,7 @@ def data_section(study: Study) -> Section:
         opening += f" The data and its labels are the work of {credit}."
     blocks: list[Block] = [" ".join([opening, *data.notes])]
     if found.findings:
-        audited = (
-            "A test row that equals a training row is never scored. An audit of all rows found:"
-        )
+        audited = f"{_NOT_SCORED[data.kind]} An audit of all rows found:"
         blocks += [audited, list(found.findings)]
     for title, frame in found.tables.items():
         if len(frame):

@@ -196,6 +196,6 @@ def protocol_section(
         Table("folds", fold_table(data, tested), "The rows of each fold."),
     ]
     if untested := sorted({data.names[s] for s in data.folds} - set(tested["held_out"])):
-        cause = "every row is missing or equal to a training row"
+        cause = "every row is missing or a copy of a training subject's"
         blocks.append(Note(f"{', '.join(untested)} cannot be tested: {cause}."))
     return Section("The protocol", blocks)

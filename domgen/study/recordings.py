@@ -16,7 +16,7 @@ import pandas as pd
 from ..data.dataset import DomgenError
 from .esrand_claims import PRINTED, by_subject, figure_verdicts, paper_verdicts
 from .plan import Findings, Study
-from .ranking import lead, ranked, recommend
+from .ranking import lead, ranked, recommend, too_few
 from .recognisers import RECOGNISERS, Recogniser, context_of, recognisers_of
 from .recording_figures import toy_panels, training_times
 from domgen.study.recording_report import (
@@ -68,7 +68,7 @@ def run(study: Study) -> Findings:
     tested = _labelled(outcome.scores, compared)
     main = where(tested, level="window", metric="accuracy")
     if main.empty:
-        cause = next(iter(study.failures.values()), "each row equals one of another subject's")
+        cause = next(iter(study.failures.values()), "each subject's rows are copies of another's")
         raise DomgenError(f"no subject could be tested: {cause}")
     order, verdicts = ranked(main).index, lead(main)
     sections = [results_section(tested, length)]
@@ -86,9 +86,10 @@ def run(study: Study) -> Findings:
     selection = study.selection if (outcome.scores["role"] == "validation").any() else None
     sections.append(protocol_section(data, tested, compared, selection, context))
     sections = [verdict_section(verdicts, "held-out subject")] * bool(verdicts) + sections
+    doubt = "" if paper else too_few(main, "windows")
     return Findings(
         outcome.scores,
-        _finding(tested, length, paper),
+        doubt or _finding(tested, length, paper),
         [section for section in sections if section.blocks],
         verdicts,
         settings={
@@ -99,7 +100,7 @@ def run(study: Study) -> Findings:
             "grids": {method.label: method.settings for method in methods},
         },
         summary=level_table(tested)["Windows"].loc[order].add_suffix(" on windows"),
-        recommendation="" if paper else _recommendation(main, compared),
+        recommendation="" if paper else doubt or _recommendation(main, compared),
     )
 
 

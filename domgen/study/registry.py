@@ -16,6 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..data.dataset import DomgenError
+from ..methods.thresholded import Thresholded
 from .plan import Study
 
 # %% ../../nbs/study/registry.ipynb #1a5f398d
@@ -39,6 +40,7 @@ class Method:
     stacked: bool = False  # a network, which `fit_many` can train beside others
     benign_only: bool = False  # it learns nothing from attacks
     alarm: bool = False  # it sets a threshold on benign rows, and so needs flows
+    thresholded: bool = False  # it is given such a threshold, as in `domgen fit`
     own: Any = None  # a researcher's estimator, in place of a class
 
     def build(self, settings: Settings, context: Mapping[str, Any]) -> Any:
@@ -49,7 +51,10 @@ class Method:
             return model.set_params(**dict.fromkeys(seeded, context["random_state"]) | settings)
         model = getattr(import_module(self.module), self.name)()
         known = {name: value for name, value in context.items() if name in model.get_params()}
-        return model.set_params(**known | settings)
+        model.set_params(**known | settings)
+        return (
+            Thresholded(model, random_state=context["random_state"]) if self.thresholded else model
+        )
 
 # %% ../../nbs/study/registry.ipynb #2e52cc09
 def _network(name: str, seconds: float, **choices: Sequence[Any]) -> Method:
@@ -86,7 +91,7 @@ METHODS = [
         benign_only=True,
         alarm=True,
     ),
-    Method("Detector", seconds=2.0, alarm=True),
+    Method("Detector", seconds=6.0, alarm=True),
 ]
 PAPER_METHODS = ["DMTAE", "MMDAE", "NSAE", "CORAL", "MTLSRED"]
 
@@ -105,6 +110,8 @@ def methods_of(study: Study) -> list[Method]:
         else set(study.methods)
     )
     methods = [m for m in METHODS if m.name in names and (study.tune or m.variant != "tuned")]
+    if study.dataset.kind == "flows" and study.dataset.candidates:  # a user's files
+        methods = [replace(method, thresholded=not method.alarm) for method in methods]
     for name, given in study.estimators.items():
         estimator, settings = given if isinstance(given, tuple) else (given, [{}])
         if name in names or not all(hasattr(estimator, need) for need in ("get_params", "predict")):

@@ -122,8 +122,8 @@ def _with_head(projection: Any, head: str, features: Floats, y: Codes) -> Fitted
 def run_trials(
     data: Recordings, trials: Sequence[Trial], context: dict[str, Any], validating: bool
 ) -> list[list[dict[str, Any]]]:
-    """For each trial, what `measure` finds on each subject that it left out."""
-    found, key = [], None
+    """For each trial, what `measure` finds on each subject that they all leave out."""
+    data, found, key = data.without(trials[0].out), [], None
     for trial in trials:
         method = trial.method
         if key != (key := trial.fit_key()) or not method.head:
