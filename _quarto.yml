@@ -187,6 +187,7 @@ website:
           - study/provenance.ipynb
           - study/tables.ipynb
           - study/style.ipynb
+          - study/fonts.ipynb
           - study/report.ipynb
       - section: "Inside: studies of flows"
         contents:
@@ -243,4 +244,5 @@ website:
           - methods/class_scores.ipynb
           - training/progress.ipynb
           - memory.ipynb
+          - processes.ipynb
           - measures/threads.ipynb

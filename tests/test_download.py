@@ -1,6 +1,8 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
+import random
+import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -11,16 +13,21 @@ from publishers import write_dsa
 from domgen.data.catalogue import DATASETS, Download, load_dataset
 from domgen.data.dataset import DomgenError
 from domgen.data.download import download, list_datasets
+from domgen.data.sources import files_below
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests.append(self.path)
-        status, length, content = self.server.replies[self.path]
-        self.send_response(status)
-        self.send_header("Content-Length", str(length))
+        server = self.server
+        server.requests.append(self.path)
+        status, length, content = server.replies[self.path]
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.takes_ranges else 0
+        server.starts.append(start)
+        self.send_response(server.errors.pop(0) if server.errors else 206 if start else status)
+        if server.gives_length:
+            self.send_header("Content-Length", str(length - start))
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content[start:][: server.cuts.pop(0) if server.cuts else None])
 
     def log_message(self, *arguments):
         pass
@@ -29,8 +36,11 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(sys.modules[download.__module__], "RETRY_WAITS", (0, 0))
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.replies = [], {}
+        server.requests, server.starts, server.replies = [], [], {}
+        server.takes_ranges = server.gives_length = True
+        server.errors, server.cuts = [], []  # the next replies' statuses, and where they break off
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
 
         def publish(files):
@@ -77,10 +87,46 @@ def test_a_failure_leaves_no_half_file_and_resumes(server, tmp_path, reply, mess
     server.replies["/b.csv"] = reply
     with pytest.raises(DomgenError, match=message):
         download("dsa", tmp_path)
-    assert [path.name for path in (tmp_path / "dsa").iterdir()] == ["a.csv"]
+    assert [path.name for path in files_below(tmp_path)] == ["a.csv"]
     server.publish(files)
     assert (download("dsa", tmp_path) / "b.csv").read_bytes() == b"second"
-    assert server.requests == ["/a.csv", "/b.csv", "/b.csv"]
+    assert server.requests.count("/a.csv") == 1
+
+
+PIECE = 2**17
+LARGE = random.Random(0).randbytes(6 * PIECE)
+
+
+@pytest.mark.parametrize("gives_length", [True, False])
+@pytest.mark.parametrize("takes_ranges", [True, False])
+def test_a_broken_connection_is_resumed(server, tmp_path, capsys, gives_length, takes_ranges):
+    server.publish({"/a.csv": LARGE})
+    server.gives_length, server.takes_ranges = gives_length, takes_ranges
+    server.cuts = [PIECE] * (5 if takes_ranges else 2)
+    assert [path.read_bytes() for path in download("dsa", tmp_path).iterdir()] == [LARGE]
+    assert server.starts == ([*range(0, len(LARGE), PIECE)] if takes_ranges else [0, 0, 0])
+    assert "100%" in capsys.readouterr().err
+
+
+def test_a_second_run_resumes_where_the_first_gave_up(server, tmp_path):
+    server.publish({"/a.csv": LARGE})
+    server.cuts = [PIECE, 0, 0]
+    with pytest.raises(DomgenError, match="again to resume"):
+        download("dsa", tmp_path)
+    assert status(tmp_path).startswith("missing")
+    assert (download("dsa", tmp_path) / "a.csv").read_bytes() == LARGE
+    assert server.starts == [0, PIECE, PIECE, PIECE]
+
+
+def test_a_busy_server_is_asked_again_but_a_missing_file_is_not(server, tmp_path):
+    server.publish({"/a.csv": b"first"})
+    server.errors = [503, 429, 404]
+    with pytest.raises(DomgenError, match="404"):
+        download("dsa", tmp_path)
+    server.errors = [404]
+    with pytest.raises(DomgenError, match="404"):
+        download("dsa", tmp_path)
+    assert len(server.requests) == 4
 
 
 def test_a_users_own_file_is_not_replaced(server, tmp_path):

@@ -250,7 +250,7 @@ def test_the_cache_notices_changes(tmp_path, monkeypatch):
 def test_the_catalogue_is_light():
     code = "import sys, domgen.data.catalogue; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pandas", "polars", "pyarrow", "pooch"} & set(loaded)
+    assert not {"numpy", "pandas", "polars", "pyarrow", "requests"} & set(loaded)
 
 
 def test_real_ciciomt_and_its_audit(shared):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 
 from domgen import DomgenError, load_dataset, run_study
@@ -77,6 +78,42 @@ def test_a_killed_study_resumes_and_gives_the_same_scores(reference, tmp_path):
     run_study("synthetic", results_dir=tmp_path, workers=1, **OPTIONS)
     assert saved.items() < finished_jobs(tmp_path).items()  # none was done again
     assert scores_in(tmp_path) == scores_in(reference)
+
+
+def test_a_damaged_job_file_is_redone(tmp_path):
+    jobs = [Job("text", str)]
+    run_jobs(jobs, 12345, tmp_path, workers=1)
+    (path,) = tmp_path.glob("*.json")
+    whole = path.read_bytes()
+    for damaged in [b"", b"\xff\0", b"[]", b"{}", whole[:-5], whole.replace(b"12345", b"12346")]:
+        path.write_bytes(damaged)
+        assert run_jobs(jobs, 12345, tmp_path, workers=1) == (["12345"], {})
+        assert path.read_bytes() == whole
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_workers_end_when_their_parent_is_killed(tmp_path, name):
+    code = """if True:
+        import os, pathlib, time
+        from domgen.study.runner import Job, run_jobs
+
+        def stall(folder):
+            (folder / f"{os.getpid()}.pid").touch()
+            time.sleep(600)
+
+        run_jobs([Job("a", stall), Job("b", stall)], pathlib.Path(), pathlib.Path(), workers=2)
+    """
+
+    def has_ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    with started("-c", code, cwd=tmp_path) as parent:
+        wait_for(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.send_signal(getattr(signal, name))
+        wait_for(lambda: all(map(has_ended, children)))
 
 
 def test_two_studies_at_once_do_not_corrupt_each_other(reference, tmp_path):
@@ -181,11 +218,22 @@ def test_papermill_without_an_output_path_evaluates_a_users_files(tmp_path):
     assert (tmp_path / "results" / "flows" / "report.html").exists()
 
 
+def test_papermill_takes_numbers_as_names(tmp_path):
+    data = load_dataset("synthetic", max_rows=200)
+    data.X.assign(**{"0": data.y, "1": data.domains}).to_csv(tmp_path / "0", index=False)
+    own = {"files": 0, "label": 0, "benign": 0, "domain": 1, "results_dir": 2026}
+    done = papermill(cwd=tmp_path, quick=True, seeds=1, methods="BenignOnly", workers=1, **own)
+    assert done.returncode == 0, done.stderr
+    scores = pd.read_csv(tmp_path / "2026" / "0" / "scores.csv")
+    assert set(scores["held_out"].dropna()) == set(data.domains[data.y == 1])
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
         ({"datset": "ciciomt"}, "unknown parameter datset: choose from dataset, data_dir"),
         ({"dataset": "cicomt"}, "synthetic, ciciomt, ciciot"),
+        ({"dataset": 2018}, "synthetic, ciciomt, ciciot"),
     ],
 )
 def test_papermill_refuses_a_misspelling_and_lists_the_valid_names(parameters, message, tmp_path):

@@ -32,6 +32,7 @@ def calibrate(
     files: Files,
     *,
     output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     false_alarm_rate: float | None = None,
     label: str | None = None,
     benign: Names = None,
@@ -42,7 +43,9 @@ def calibrate(
     inputs = [model] if isinstance(model, str | os.PathLike) else []
     old, tables = as_model(model), open_tables(files)
     if output is not None:
-        output = check_model_output(output, [*inputs, *(table.source.path for table in tables)])
+        output = check_model_output(
+            output, [*inputs, *(table.source.path for table in tables)], overwrite
+        )
     if not old.detects:
         raise DomgenError("This model has no threshold. Only one trained with --benign has.")
     check_rate(false_alarm_rate)

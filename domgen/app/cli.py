@@ -9,7 +9,6 @@ __all__ = ['app', 'data', 'api', 'run', 'data_list', 'data_download', 'data_exam
 # %% ../../nbs/app/cli.ipynb #b4c75c6c
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -21,6 +20,7 @@ from typer import Argument, Context, Exit, Option, Typer, TyperException
 from .. import __version__
 from . import options as opt
 from ..data.dataset import DomgenError
+from ..processes import is_out_of_memory, supervised
 
 # %% ../../nbs/app/cli.ipynb #a47dbf71
 _PLAIN: dict[str, Any] = {
@@ -69,6 +69,7 @@ def run(
     dataset: Annotated[str, Argument(metavar="DATASET", help="A name from `domgen data list`.")],
     data_dir: opt.DataDir = None,
     results_dir: opt.ResultsDir = Path("results"),
+    overwrite: opt.Overwrite = False,
     quick: opt.Quick = False,
     methods: opt.Methods = None,
     protocols: Annotated[
@@ -115,9 +116,10 @@ def data_download(
 @data.command("example")
 def data_example(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write them.")],
+    overwrite: opt.Overwrite = False,
 ) -> None:
     """Write generated flow and sensor files to try the commands on."""
-    print(*api.write_examples(folder), sep="\n")
+    print(*api.write_examples(folder, overwrite=overwrite), sep="\n")
 
 # %% ../../nbs/app/cli.ipynb #7123bf7b
 @app.command()
@@ -150,6 +152,7 @@ def evaluate(
     assume_benign: opt.AssumeBenign = False,
     max_rows: opt.MaxRows = None,
     results_dir: opt.ResultsDir = Path("results"),
+    overwrite: opt.Overwrite = False,
     name: Annotated[
         str | None,
         Option("--name", metavar="NAME", help="That folder's name; by default the first path's."),
@@ -170,6 +173,7 @@ def evaluate(
 def fit(
     files: opt.Files,
     output: opt.ModelOut,
+    overwrite: opt.Overwrite = False,
     label: opt.Label = None,
     benign: opt.Benign = None,
     domain: opt.Domain = None,
@@ -212,6 +216,7 @@ def predict(
             help="A .csv, .tsv, .csv.gz or .parquet file, or - for standard output.",
         ),
     ] = "-",
+    overwrite: opt.Overwrite = False,
     keep: Annotated[
         list[str] | None,
         opt.several(
@@ -241,6 +246,7 @@ def calibrate(
     model: opt.ModelIn,
     files: opt.Files,
     output: opt.ModelOut,
+    overwrite: opt.Overwrite = False,
     false_alarm_rate: opt.Rate = None,
     label: opt.Label = None,
     benign: opt.Benign = None,
@@ -255,6 +261,9 @@ def calibrate(
     print(f"Saved to {output}")
 
 # %% ../../nbs/app/cli.ipynb #2529c510
+_USE_LESS = "Use fewer rows (--max-rows), columns (--ignore) or --workers, or allow more memory."
+
+
 def execute(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
     if list(arguments) in ([], ["data"]):
@@ -266,14 +275,15 @@ def execute(arguments: Sequence[str]) -> int:
         return _fail(f"{error.format_message()} See --help.", 2)
     except BrokenPipeError:
         return 1
-    except OSError as error:
-        return _fail(
-            ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))) + "."
-        )
-    except MemoryError:
-        return _fail("Out of memory. Use fewer rows, with --max-rows.")
     except DomgenError as error:
         return _fail(str(error))
+    except BaseException as error:  # a panic in Polars is no Exception
+        if is_out_of_memory(error):
+            return _fail(f"Out of memory. {_USE_LESS}")
+        if not isinstance(error, OSError):
+            raise
+        parts = filter(None, [error.filename, error.strerror or error])
+        return _fail(": ".join(map(str, parts)) + ".")
     return int(status or 0)
 
 
@@ -282,9 +292,7 @@ def _fail(message: str, status: int = 1) -> int:
     return status
 
 
-def main() -> None:
-    """The `domgen` program."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+def _execute_and_flush() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
     status = execute(sys.argv[1:])
@@ -292,4 +300,13 @@ def main() -> None:
         sys.stdout.flush()
     except OSError:  # already reported: drop what is left, or Python would report it again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(status)
+    return status
+
+
+def _report_crash(how: str) -> None:
+    _fail(f"The command {how}. The usual cause is running out of memory. {_USE_LESS}")
+
+
+def main() -> None:
+    """The `domgen` program."""
+    sys.exit(supervised(_execute_and_flush, _report_crash))

@@ -74,7 +74,7 @@ def evaluate(
     """Holds out each domain of `files` in turn, compares the methods and writes the report.
 
     `options` go to `run_study`: `quick`, `methods`, `seeds`, `tune`, `device`, `scheduler`,
-    `workers` and `estimators`, a dictionary of your own scikit-learn estimators by name.
+    `workers`, `overwrite` and `estimators`, a dictionary of your own estimators by name.
     """
     # Imported here, because the audit alone needs no plotting library.
     from domgen.study.plan import choose

@@ -80,6 +80,7 @@ def fit(
     domain: str | None = None,
     window: int | None = None,
     output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     method: Any = None,
     settings: Mapping[str, Any] | None = None,
     false_alarm_rate: float | None = None,
@@ -98,7 +99,7 @@ def fit(
     """
     roles, tables = Roles.given(locals()), open_tables(files)
     if output is not None:
-        output = check_model_output(output, [table.source.path for table in tables])
+        output = check_model_output(output, [table.source.path for table in tables], overwrite)
     roles = roles.settled(tables)
     check_rate(false_alarm_rate)
     method = DEFAULTS[roles.kind] if method is None else method

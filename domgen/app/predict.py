@@ -91,6 +91,7 @@ def predict(
     files: Files,
     *,
     output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     keep: Names = None,
     explain: bool = False,
     label: str | None = None,
@@ -124,7 +125,7 @@ def predict(
     ]
 
     parts: list[pl.DataFrame] = []
-    with nullcontext(parts.append) if output is None else row_writer(output) as write:
+    with nullcontext(parts.append) if output is None else row_writer(output, overwrite) as write:
         for plan in plans:
             run.through(write, *plan)
         if not run.counts:

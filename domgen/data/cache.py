@@ -8,7 +8,6 @@ __all__ = ['CACHE_BYTES', 'cached']
 # %% ../../nbs/data/cache.ipynb #3fe2c4d9
 import hashlib
 import json
-import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
@@ -46,17 +45,17 @@ def _write(data: Dataset, stamp: str, path: Path) -> None:
             arrays[name] = np.asarray(value)
         else:
             facts[name] = value
-    about = json.dumps([stamp, facts, columns], default=asdict)
+    about = json.dumps([stamp, facts, columns, list(arrays)], default=asdict)
     with atomic_path(path) as partial, partial.open("wb") as file:
         np.savez(file, about=about, **arrays)
 
 
 def _read(stamp: str, path: Path) -> Dataset | None:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-        written, facts, columns = json.loads(stored["about"].item())
+        written, facts, columns, arrays = json.loads(stored["about"].item())
         if written != stamp:
             return None
-        values = {name: stored[name] for name in stored.files if name != "about"}
+        values = {name: stored[name] for name in arrays}
     for name in columns:
         values[name] = pd.DataFrame(values[name], columns=columns[name], copy=False)
     facts["files"] = [SourceFile(**file) for file in facts["files"]]
@@ -76,7 +75,7 @@ def _make_room(folder: Path) -> None:
 def cached(request: object, files: Sequence[Path], load: Callable[[], Dataset]) -> Dataset:
     """What `load` returned for the same `request`, files and code, or else `load()`."""
     path, stamp = cache_folder() / "samples" / f"{_digest(request)[:32]}.npz", _stamp(files)
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    with suppress(Exception):  # zipfile and NumPy raise errors of many types for a damaged file
         if data := _read(stamp, path):
             return data
     data = load()

@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .atomic import atomic_path
-from .dataset import DomgenError
+from .atomic import atomic_path, refuse_to_replace
 
 # %% ../../nbs/data/examples.ipynb #9b368e26
 _KINDS = {  # protocol, port, packets out, replies to each, bytes out, bytes back, gap in ms
@@ -99,8 +98,8 @@ def _person(name: str, rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame(tags | dict(zip(channels, values, strict=True)))
 
 # %% ../../nbs/data/examples.ipynb #38d9a575
-def write_examples(folder: str | Path) -> list[Path]:
-    """Writes the generated files below `folder`. It never replaces a file that differs."""
+def write_examples(folder: str | Path, *, overwrite: bool = False) -> list[Path]:
+    """Writes the generated files below `folder`. Only `overwrite` replaces one that differs."""
     rng = np.random.default_rng(0)
     tables = {
         "flows/monday.csv": _day("2024-03-04", 1000, ["DoS", "PortScan"], rng),
@@ -116,8 +115,8 @@ def write_examples(folder: str | Path) -> list[Path]:
         for name, table in tables.items()
     }
     for path, content in contents.items():
-        if path.exists() and path.read_bytes() != content:
-            raise DomgenError(f"{path} exists and is not this example. Choose another folder.")
+        if not overwrite and path.exists() and path.read_bytes() != content:
+            refuse_to_replace(path, "is not this example")
     for path, content in contents.items():
         with atomic_path(path) as draft:
             draft.write_bytes(content)

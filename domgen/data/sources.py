@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_UNPACKED', 'MAX_GROWTH', 'MAX_NESTING', 'PARQUET_START', 'TABLES', 'PLAIN_TEXT', 'refuse_lfs_pointer', 'Source',
-           'natural_order', 'files_below', 'sources_in', 'find_sources', 'FileLog']
+           'file_sha256', 'natural_order', 'files_below', 'sources_in', 'find_sources', 'FileLog']
 
 # %% ../../nbs/data/sources.ipynb #4b7152d5
 import bz2
@@ -175,6 +175,12 @@ def _members(source: Source, depth: int = 0) -> list[Source]:
 # %% ../../nbs/data/sources.ipynb #1f9516a2
 TABLES = (".csv", ".tsv", ".parquet", ".pq")
 PLAIN_TEXT = (".txt", ".dat", ".tab")
+
+
+def file_sha256(path: Path) -> str:
+    """The hash of a file on disk."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def natural_order(name: str) -> list[int | str]:

@@ -18,7 +18,8 @@ from warnings import catch_warnings, filterwarnings
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .tables import Table, markdown_text
+from .fonts import add_fallback_fonts
+from .tables import Table, markdown_text, printable
 from .verdicts import Verdict
 
 # %% ../../nbs/study/report.ipynb #2e38a71c
@@ -40,22 +41,45 @@ class Picture:
     figure: Figure
     caption: str
 
-    def stamp(self, label: str) -> None:
+    def stamp(self, label: str, left: bool = False) -> None:
         """Writes a few small words in a strip along the top."""
         rest = 1 - 0.16 / self.figure.get_figheight()
         self.figure.set_layout_engine("constrained", rect=(0, 0, 1, rest))
-        self.figure.text(0.995, rest, label, ha="right", va="bottom", size=7.5, color="#666666")
+        x, side = (0.005, "left") if left else (0.995, "right")
+        self.figure.text(x, rest, label, ha=side, va="bottom", size=7.5, color="#666666")
 
-    @cached_property
-    def png(self) -> bytes:
+    def _draw(self) -> bytes:
         out = io.BytesIO()
         with catch_warnings():
-            filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
+            filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             self.figure.savefig(out, format="png", dpi=140, metadata={"Software": None})
         return out.getvalue()
 
+    @cached_property
+    def _drawn(self) -> tuple[bytes, str]:
+        """The image, and the characters that no font has."""
+        image = self._draw()  # only now do the ticks have their labels
+        added, missing = add_fallback_fonts(self.figure)
+        if missing:
+            self.stamp("Boxes stand for characters that no installed font has.", left=True)
+        return self._draw() if added or missing else image, missing
+
+    @property
+    def png(self) -> bytes:
+        return self._drawn[0]
+
+    @property
+    def full_caption(self) -> str:
+        """The caption, and what to do if some characters could not be drawn."""
+        if missing := self._drawn[1]:
+            return (
+                f"{self.caption} No installed font has {printable(missing[:20])}, so the figure "
+                "shows boxes. Install one that does, such as a Noto font, and run the study again."
+            )
+        return self.caption
+
     def html(self) -> str:
-        source, caption = b64encode(self.png).decode(), escape(self.caption)
+        source, caption = b64encode(self.png).decode(), escape(self.full_caption)
         image = f'<img alt="{caption}" src="data:image/png;base64,{source}">'
         return f'<figure>{image}<figcaption class="caption">{caption}</figcaption></figure>'
 
@@ -157,7 +181,7 @@ class Report:
             links += f'<a href="#part-{number}">{escape(section.title)}</a>'
             body += f'<h2 id="part-{number}">{escape(section.title)}</h2>\n'
             body += "\n".join(map(_html, section.blocks))
-        return (
+        return printable(
             '<!doctype html>\n<html lang="en-GB"><head><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
             f"<title>{title}</title><style>{_PAGE_STYLE}{_BLOCK_STYLE}</style></head>\n"
@@ -178,7 +202,7 @@ class Report:
             for block in section.blocks:
                 if isinstance(block, Picture):
                     ipython.display(ipython.Image(block.png, alt=block.name.replace("-", " ")))
-                    put(f'<p class="caption">{escape(block.caption)}</p>')
+                    put(f'<p class="caption">{escape(block.full_caption)}</p>')
                 else:
                     put(_html(block))
 

@@ -14,6 +14,8 @@ from cycler import cycler
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from .tables import printable
+
 # %% ../../nbs/study/style.ipynb #038e9272
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222", "#999999"]
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "h"]
@@ -63,4 +65,4 @@ def look(place: int) -> dict[str, Any]:
 
 def literal(text: object) -> str:
     """Text that matplotlib prints as it stands."""
-    return str(text).replace("$", r"\$")
+    return printable(str(text)).replace("$", r"\$")
