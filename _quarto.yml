@@ -190,6 +190,7 @@ website:
           - study/provenance.ipynb
           - study/tables.ipynb
           - study/style.ipynb
+          - study/fonts.ipynb
           - study/report.ipynb
       - section: "Inside: studies of flows"
         contents:
@@ -248,4 +249,5 @@ website:
           - methods/class_scores.ipynb
           - training/progress.ipynb
           - memory.ipynb
+          - processes.ipynb
           - measures/threads.ipynb
