@@ -70,6 +70,7 @@ website:
           - measures/tiles.ipynb
           - measures/information.ipynb
           - measures/lanczos.ipynb
+          - measures/plain.ipynb
       - section: "Many networks at once"
         contents:
           - training/layers.ipynb

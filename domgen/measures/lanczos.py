@@ -54,9 +54,9 @@ def lanczos_entropy(kernel: Tensor, alpha: float) -> Tensor:
     if kernel.ndim > 2:
         return torch.stack([lanczos_entropy(each, alpha) for each in kernel])
     fixed, generator = kernel.detach(), torch.Generator().manual_seed(0)
-    large, found = _leading(fixed, torch.randperm(n, generator=generator)[:rank])
-    signs = torch.randn(probes, n, generator=generator).sign().to(fixed)
-    small, basis = _remaining(fixed, found, signs, steps)
+    large, found = _leading(fixed, torch.randperm(n, generator=generator, device="cpu")[:rank])
+    signs = torch.randn(probes, n, generator=generator, dtype=torch.float32, device="cpu").sign()
+    small, basis = _remaining(fixed, found, signs.to(fixed), steps)
 
     each = (n - rank) / probes  # the eigenvalues that one probe stands for
     nodes, turn = torch.linalg.eigh(small)
