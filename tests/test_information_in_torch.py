@@ -134,7 +134,7 @@ def value_and_gradient(function, z):
 )
 def test_compiles_to_one_graph(name, sigma, alpha, dynamic):
     torch.compiler.reset()
-    x, latents = X.float(), sample(2, 7, 3, dtype=torch.float32)
+    x, latents = X.float().numpy(), sample(2, 7, 3, dtype=torch.float32)
 
     def loss(z):
         return measure(name, x, z, sigma, alpha=alpha)
@@ -143,6 +143,18 @@ def test_compiles_to_one_graph(name, sigma, alpha, dynamic):
     with torch.autocast("cpu"):
         found = value_and_gradient(compiled, latents)
     assert_close(found, value_and_gradient(loss, latents))
+
+
+@pytest.mark.parametrize("alpha", [1, 2])
+def test_an_input_made_in_inference_mode(alpha):
+    with torch.inference_mode():
+        x = X.clone()
+    ours, right = (
+        partial(measure, "mutual", x, alpha=alpha),
+        partial(definition, "mutual", X, alpha=alpha),
+    )
+    assert_close(value_and_gradient(ours, Z), value_and_gradient(right, Z))
+    assert_close(hessian(ours, Z), hessian(right, Z))
 
 
 def test_the_plain_formula_can_serve_every_call(monkeypatch):

@@ -11,13 +11,13 @@ from typing import Literal
 
 import numpy as np
 import torch
-from .plain import Formula, is_traced, twice_differentiable
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from .kernels import careful_gram, gram, in_own_width, in_widths
 from .lanczos import lanczos_entropy
 from .order_two import order_two
+from .plain import Formula, is_traced, twice_differentiable
 from .renyi import matrix_entropy
 
 # %% ../../nbs/measures/information.ipynb #8a17f621
@@ -27,7 +27,7 @@ _FLATTEN = "If the first axis counts examples, as in a batch of images, pass ten
 
 
 def _check_shapes(tensors: list[Tensor]) -> None:
-    for name, each in zip("xz", tensors, strict=False):
+    for name, each in [("x", tensors[0]), ("z", tensors[-1])]:
         if each.ndim < 2 or 0 in each.shape[-2:]:
             raise ValueError(
                 f"{name} must have shape (..., rows, columns), not {tuple(each.shape)}"
@@ -41,17 +41,20 @@ def _check_shapes(tensors: list[Tensor]) -> None:
     if axes > 2 and (x[-2] == 1 or (x[0] == z[0] and (axes > 3 or len(x) != len(z)))):
         shapes = " and ".join(str(tuple(each.shape)) for each in tensors)
         raise ValueError(
-            f"cannot tell which axis of {shapes} holds the rows. {_FLATTEN} For several samples of "
-            "two or more rows, give each input the shape (samples, rows, columns), or use torch.vmap."
+            f"cannot tell which axis of {shapes} holds the rows. {_FLATTEN} For several samples "
+            "of two or more rows, shape each input as (samples, rows, columns), or use torch.vmap."
         )
 
 # %% ../../nbs/measures/information.ipynb #96db52d5
+_NUMBERS = (int, float)
+
+
 def _tensor(values: Rows) -> Tensor:
     if isinstance(values, Tensor):
         return values
-    if isinstance(values, int | float):
+    if isinstance(values, _NUMBERS):
         return torch.tensor(values, dtype=torch.float64, device="cpu")
-    return torch.from_numpy(np.array(values, order="C"))
+    return torch.from_numpy(np.asarray(values).copy())
 
 
 def _float_type(x: Tensor) -> torch.dtype:
@@ -65,9 +68,9 @@ def _scaled(x: Tensor, sigma: Width, name: str, double: bool, traced: bool) -> T
     if sigma is None:
         return x
     width = _tensor(sigma).to(x.device)[..., None, None]
-    if traced and not isinstance(sigma, int | float):  # a trace cannot raise on a tensor's value
+    if traced and not isinstance(sigma, _NUMBERS):  # a trace cannot raise on a tensor's value
         width = width.where(width > 0, torch.nan)
-    elif not (sigma > 0 if isinstance(sigma, int | float) else (width > 0).all()):
+    elif not (sigma > 0 if isinstance(sigma, _NUMBERS) else (width > 0).all()):
         raise ValueError(f"sigma must be positive for {name}, not {sigma}")
     u = in_widths(x, width.to(dtype))
     if dtype == torch.float32 and not (u.detach().square().sum(-2).mean(-1) <= 100).all():
@@ -88,24 +91,25 @@ def _measure(
     tensors = [x[:, None] if x.ndim == 1 else x for x in map(_tensor, rows)]
     _check_shapes(tensors)
     device = tensors[-1 if tensors[0].is_cpu else 0].device
-    if device.type == "mps":
+    kind = device.type
+    if kind == "mps":
         return (
             _measure([x.cpu() for x in tensors], sigmas, alpha, estimator, joint).float().to(device)
         )
     traced = is_traced([*tensors, *sigmas])
-    if not traced and torch.is_autocast_enabled(device.type):  # it would ruin the distances
-        with torch.autocast(device.type, enabled=False):
+    if not traced and torch.is_autocast_enabled(kind):  # it would ruin the distances
+        with torch.autocast(kind, enabled=False):
             return _measure(rows, sigmas, alpha, estimator, joint)
 
     double = traced or (alpha != 2 and (estimator == "exact" or alpha < 1))
     scaled = [
-        _scaled(x.to(device), sigma, name, double, traced)
-        for x, sigma, name in zip(tensors, sigmas, "xz", strict=False)
+        _scaled(x if x.device == device else x.to(device), sigma, name, double, traced)
+        for x, sigma, name in zip(tensors, sigmas, ["x", "z"][: len(rows)], strict=True)
     ]
     u, v = scaled[0], scaled[-1]
     batch = u.shape[:-2]
     if batch != v.shape[:-2] or u.dtype != v.dtype:
-        batch = torch.broadcast_tensors(u.detach()[..., 0, 0], v.detach()[..., 0, 0])[0].shape
+        batch = (u.detach()[..., 0, 0] + v.detach()[..., 0, 0]).shape  # broadcast
         dtype = torch.promote_types(u.dtype, v.dtype)
         scaled = [each.to(dtype).expand(*batch, -1, -1) for each in scaled]
     scaled = [each.reshape(-1, *each.shape[-2:]) for each in scaled]
@@ -116,9 +120,8 @@ def _measure(
         bits = order_two(*scaled, multiples=multiples, joint=joint)
     else:
         bits = _any_order(scaled, Formula(multiples, alpha, joint), estimator)
-    return bits.view(batch).to(
-        torch.promote_types(_float_type(tensors[0]), _float_type(tensors[-1]))
-    )
+    dtype = torch.promote_types(_float_type(tensors[0]), _float_type(tensors[-1]))
+    return (bits if bits.dtype == dtype else bits.to(dtype)).view(batch)
 
 
 def _any_order(scaled: list[Tensor], formula: Formula, estimator: Estimate) -> Tensor:

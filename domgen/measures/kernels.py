@@ -12,10 +12,14 @@ import torch
 from torch import Tensor
 
 # %% ../../nbs/measures/kernels.ipynb #ba2d3821
+def _constant(x: Tensor) -> Tensor:
+    return x.detach() if x.requires_grad else x
+
+
 def centred(x: Tensor) -> Tensor:
     """A variable (..., d, n) less its mean, taken as a constant: no gradient depends on it."""
-    moved = x - x.detach()[..., :1]  # exact under a large offset, which a mean would not be
-    return moved.sub_(moved.detach().sum(-1, keepdim=True), alpha=1 / x.shape[-1])
+    moved = x - _constant(x).narrow(-1, 0, 1)  # exact under a large offset, unlike a mean
+    return moved.sub_(_constant(moved).sum(-1, keepdim=True), alpha=1 / x.shape[-1])
 
 
 def in_widths(

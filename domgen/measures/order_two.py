@@ -11,48 +11,51 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from .plain import Formula, Multiple
 from torch import Tensor
 
 from .kernels import LEAST_VARIANCE, centred, factors, largest_entry
+from .plain import Formula, Multiple, save_for_formula
 from .tiles import kernel_sums
 
 # %% ../../nbs/measures/order_two.ipynb #065f758f
-def _is_moderate(x: Tensor) -> bool:
-    """Whether the squares of rows (b, d, n) are known to lie well within float32's range."""
-    return x.is_cpu and all(
-        1e-4 < size < 1e12 for size in torch.linalg.vector_norm(x, 2, (1, 2)).tolist()
-    )
-
-
 class _Variable:
     """Rows (b, d, n), with the factors whose product is log2 of their squared kernel."""
 
     def __init__(self, x: Tensor, multiple: Multiple, floor: float) -> None:
+        _, d, n = x.shape
+        self.size: Tensor | None = None  # what the rows were divided by
+        self.spread: Tensor | None = None  # -nV/2
+        self.unit: Tensor | float = math.log(2) / 2  # σ² ln 2 / 2
         self.rows = x if multiple is None else centred(x.contiguous())
-        self.size: Tensor | None = None
         if multiple is not None and not floor and not _is_moderate(self.rows):
             self.size, floor = largest_entry(self.rows), LEAST_VARIANCE
             self.rows.div_(self.size)
         left, right = factors(self.rows)
-        self.spread: Tensor | None = None  # -nV/2
-        self.unit: Tensor | float = math.log(2) / 2  # σ² ln 2 / 2
+        self.points, lengths = left.split_with_sizes([d + 1, 1], 1)
         if multiple is not None:
-            _, d, n = x.shape
-            self.spread = left[:, -1:].sum(2, keepdim=True)
+            self.spread = lengths.sum(2, keepdim=True)
             if floor:
                 self.spread.sub_(n * d * floor / 2)
             self.unit = self.spread * (multiple * (-math.log(2) / n))
-        self.factors, self.points = (left, right.div_(self.unit)), left[:, :-1]
+        self.factors = left, right.div_(self.unit)
 
     def slope(self, sums: Tensor) -> Tensor:
         """Half of the gradient, from `points @ W`."""
-        g = torch.addcmul(sums[:, :-1], sums[:, -1:], self.rows, value=-1).div_(self.unit)
+        weighted, weights = sums.split_with_sizes([sums.shape[1] - 1, 1], 1)
+        g = torch.addcmul(weighted, weights, self.rows, value=-1).div_(self.unit)
         if self.spread is None:
             return g
         along = (g * self.rows).sum((1, 2), keepdim=True).div_(self.spread)
         g.addcmul_(along, self.rows, value=0.5)
         return g if self.size is None else g.div_(self.size)
+
+
+def _is_moderate(x: Tensor) -> bool:
+    """Whether the squares of rows (b, d, n) are known to lie well within float32's range."""
+    if not x.is_cpu:
+        return False
+    sizes = torch.linalg.vector_norm(x, 2, (1, 2)).tolist()
+    return all(1e-4 < size < 1e12 for size in sizes)
 
 # %% ../../nbs/measures/order_two.ipynb #d50ac60e
 _JOINT = 2  # the matrices are P, Q and P∘Q, in that order
@@ -95,13 +98,13 @@ class _OrderTwo(torch.autograd.Function):
     def forward(ctx: Any, options: tuple[Formula, int | None], *rows: Tensor) -> Tensor:
         formula, side = options
         variables = [
-            _Variable(*each, formula.floor) for each in zip(rows, formula.multiples, strict=False)
+            _Variable(*each, formula.floor) for each in zip(rows, formula.multiples, strict=True)
         ]
         moving = [k for k, needed in enumerate(ctx.needs_input_grad[1:]) if needed]
         measure = _entropy if formula.joint or len(rows) == 1 else _information
         bits, slopes = measure(variables, moving, side)
-        ctx.formula, ctx.slopes = formula, [slopes.get(k) for k in range(len(rows))]
-        ctx.save_for_backward(*rows)
+        ctx.slopes = [slopes.get(k) for k in range(len(rows))]
+        save_for_formula(ctx, formula, rows)
         return bits
 
     @staticmethod
@@ -127,6 +130,6 @@ def order_two(
     """
     if not torch.is_grad_enabled():
         variables = tuple(u.detach() for u in variables)
-    formula = Formula(multiples, joint=joint, floor=floor)
+    formula = Formula(multiples[: len(variables)], joint=joint, floor=floor)
     bits: Tensor = _OrderTwo.apply((formula, side), *variables)  # type: ignore[no-untyped-call]
     return bits
