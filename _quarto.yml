@@ -78,6 +78,7 @@ website:
           - training/loop.ipynb
           - training/replay.ipynb
           - training/devices.ipynb
+          - training/state.ipynb
           - methods/feeds.ipynb
           - methods/stacking.ipynb
       - section: "MTLS-RED and its rivals"

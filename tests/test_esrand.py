@@ -40,7 +40,7 @@ def assert_same_ellipsoids(first, second):
 @pytest.mark.parametrize("classifier", ["knn", "svm"])
 def test_a_stream_can_be_used_and_stored_halfway(classifier, tmp_path):
     halfway = stream(model(classifier=classifier), 3, np.arange(900))
-    halfway.predict(X)
+    halfway.predict(X, WINDOWS)
     domgen.save(halfway, tmp_path / "model")
     resumed = stream(domgen.load(tmp_path / "model"), 3, np.arange(900, 1800))
     whole = model(classifier=classifier).fit(X, Y, SUBJECTS)

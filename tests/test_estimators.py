@@ -1,5 +1,7 @@
 """One contract for every estimator: scikit-learn's own checks."""
 
+import pytest
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork
@@ -34,10 +36,10 @@ ESTIMATORS = [
     UDICA(3, landmarks=50),
     UndoBias(),
     LRESVM(),
-    WindowClassifier(),
+    WindowClassifier(single_rows=True),
     FourierProjection(20),
-    ESRand(20),
-    ESRand(20, classifier="svm"),
+    ESRand(20, single_rows=True),
+    ESRand(20, classifier="svm", single_rows=True),
     LinearSVM(),
     NearestNeighbour(),
     Projected(Scaler()),
@@ -66,3 +68,21 @@ REFUSED = dict.fromkeys(
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize(
+    "model", [each for each in ESTIMATORS if hasattr(each, "transform")], ids=repr
+)
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
+    ],
+)
+def test_a_transformer_names_its_features(model, check):
+    check(type(model).__name__, model)

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from domgen import Dataset, DomgenError, run_study
+from domgen.methods.windows import row_by_row
 from domgen.study import subject_trials
 from domgen.study.plan import Study
 from domgen.study.recognisers import RECOGNISERS, Recogniser
@@ -49,7 +50,8 @@ def test_the_held_out_subject_changes_no_model_and_no_choice(tmp_path, monkeypat
                 if hasattr(model, name)
             )
             rows = probe if trial.method.own is None else pd.DataFrame(probe, columns=data.columns)
-            answers[trial.method.label, *trial.fit_key()] = joblib.hash([says(rows), X, y])
+            said = says(rows, **row_by_row(model, len(rows)))
+            answers[trial.method.label, *trial.fit_key()] = joblib.hash([said, X, y])
             return model, X, y
 
         monkeypatch.setattr(subject_trials, "fit", fit)

@@ -69,6 +69,8 @@ def keep(name: str) -> None:
     explain = hasattr(model.estimator, "explain")
     table = domgen.predict(model, "rows.csv", explain=explain).table
     X = model.prepare(pd.read_csv("rows.csv"))[:4]
+    if hasattr(model.estimator, "single_rows"):
+        model.estimator.set_params(single_rows=True)
     offered = [output for output in OUTPUTS if hasattr(model.estimator, output)]
     expected = {
         "account": str(model),

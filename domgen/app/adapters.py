@@ -15,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..methods.alarms import Alarm
 from ..methods.inputs import Codes, Floats
+from ..methods.windows import row_by_row
 
 # %% ../../nbs/app/adapters.ipynb #851e8b66
 def fitted_copy(estimator: Any, X: ArrayLike, y: ArrayLike, **metadata: Any) -> Any:
@@ -55,4 +56,5 @@ class Thresholded(Alarm):
         )
 
     def _score(self, rows: Floats) -> Floats:
-        return np.asarray(self.classifier_.decision_function(rows), dtype=np.float64)
+        alone = row_by_row(self.classifier_, len(rows))
+        return np.asarray(self.classifier_.decision_function(rows, **alone), dtype=np.float64)

@@ -24,7 +24,7 @@ from ..data.columns import column_key
 from ..data.dataset import DomgenError
 from ..methods import conformal
 from ..methods.alarms import Alarm
-from ..methods.windows import WindowEstimator, Windows, cut_windows, readings, vote
+from ..methods.windows import WindowEstimator, Windows, cut_windows, readings, row_by_row, vote
 
 # %% ../../nbs/app/model.ipynb #20d5ae4d
 @dataclass
@@ -82,6 +82,8 @@ class Model:
 
     def decision_function(self, table: pd.DataFrame, **options: Any) -> NDArray[Any]:
         """The estimator's own scores."""
+        if not self.window:
+            options = row_by_row(self.estimator, len(table)) | options
         return np.asarray(self.estimator.decision_function(self.prepare(table), **options))
 
     def answers(self, X: pd.DataFrame, windows: ArrayLike | None = None) -> pl.DataFrame:
@@ -102,10 +104,10 @@ class Model:
 
     def _class_scores(self, rows: pd.DataFrame, windows: ArrayLike | None) -> NDArray[Any]:
         score = getattr(self.estimator, "predict_proba", self.estimator.decision_function)
+        if windows is None:
+            return both_classes(score(rows, **row_by_row(self.estimator, len(rows))))
         if isinstance(self.estimator, WindowEstimator):
             return both_classes(score(rows, windows=windows))
-        if windows is None:
-            return both_classes(score(rows))
         grouped = Windows(windows, len(rows))
         present, voters = readings(rows.to_numpy(), grouped)
         return vote(both_classes(score(rows.iloc[present])), voters)[grouped.index]

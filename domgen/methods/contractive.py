@@ -24,6 +24,7 @@ from ..training.batches import Stream
 from ..training.devices import pick_device
 from ..training.layers import Parameters, stack
 from ..training.loop import train
+from ..training.state import own_torch_state
 
 # %% ../../nbs/methods/contractive.ipynb #3992a745
 def contractive_loss(
@@ -66,6 +67,7 @@ class ContractiveAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.device = device
         self.random_state = random_state
 
+    @own_torch_state()
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, domains: ArrayLike | None = None
     ) -> Self:

@@ -60,7 +60,7 @@ class UDICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         median = np.median(distances[distances > 0]) if distances.any() else 1.0
         self.sigma_ = float(self.width * median)
 
-        values, vectors = linalg.eigh(self._kernel(self.landmarks_), driver="evd")
+        values, vectors = np.linalg.eigh(self._kernel(self.landmarks_))
         kept = values > 1e-10 * values[-1]
         root = vectors[:, kept] / np.sqrt(values[kept])  # k(x) @ root is phi(x)
 

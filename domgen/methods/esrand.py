@@ -10,13 +10,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ..measures.ellipsoid import SEGMENTS, Ellipsoid, coverage_radius, focal_offsets
 from ..measures.focal import foci_distances, foci_of
+from ..measures.fourier import to_numpy
 from ..measures.invariance import invariance_objective
 from .fourier_projection import FourierProjection
 from .inputs import Floats, encode
@@ -39,7 +40,7 @@ def nearest_scores(distances: Floats, labels: NDArray[Any], k: int) -> Floats:
     return scores
 
 
-class ESRand(TransformerMixin, WindowEstimator):
+class ESRand(ClassNamePrefixFeaturesOutMixin, TransformerMixin, WindowEstimator):
     """Classifies windows by ellipsoids that summarise each class of each domain."""
 
     __metadata_request__partial_fit = {"domains": True}
@@ -64,6 +65,7 @@ class ESRand(TransformerMixin, WindowEstimator):
         device: str = "auto",
         dtype: str = "float32",
         random_state: int | None = None,
+        single_rows: bool = False,
     ) -> None:
         self.n_components = n_components
         self.width = width
@@ -78,6 +80,7 @@ class ESRand(TransformerMixin, WindowEstimator):
         self.device = device
         self.dtype = dtype
         self.random_state = random_state
+        self.single_rows = single_rows
 
     def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
         """Summarises the rows of each class in each domain."""
@@ -129,8 +132,12 @@ class ESRand(TransformerMixin, WindowEstimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         """The random Fourier features of each row."""
-        features: Floats = self._ready()._projection().transform(self._rows(X))
-        return features
+        return to_numpy(self._ready()._projection().features(self._rows(X)))
+
+    @property
+    def _n_features_out(self) -> int:
+        check_is_fitted(self)
+        return self.n_components
 
     def _reset(self, X: ArrayLike) -> Floats:
         counts = ["n_components", "n_neighbors", "n_draws"]

@@ -52,9 +52,9 @@ class Table:
     """Feeds, end to end, on a device. `starts` says where each begins."""
 
     def __init__(self, feeds: Sequence[Feed], device: torch.device, dtype: torch.dtype) -> None:
-        self.x = torch.cat([torch.as_tensor(feed.x, dtype=dtype) for feed in feeds]).to(device)
-        self.labels = torch.cat([torch.as_tensor(feed.labels) for feed in feeds]).to(device)
-        self.domains = torch.cat([torch.as_tensor(feed.domains) for feed in feeds]).to(device)
+        self.x = torch.cat([torch.from_numpy(feed.x) for feed in feeds]).to(device, dtype)
+        self.labels = torch.cat([torch.from_numpy(feed.labels) for feed in feeds]).to(device)
+        self.domains = torch.cat([torch.from_numpy(feed.domains) for feed in feeds]).to(device)
         self.domain_codes = torch.arange(max(feed.domain_count for feed in feeds), device=device)
         starts = np.cumsum([0, *(len(feed.x) for feed in feeds)]).tolist()
         self.starts: dict[Feed, int] = dict(zip(feeds, starts, strict=False))

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
 from ..measures.fourier import Array, draw_waves, fourier_features, to_numpy
@@ -21,6 +21,7 @@ from .inputs import Estimator, Floats
 from .scaling import Scaler
 from .settings import check_settings
 from .windows import is_reading
+from ..training.state import own_torch_state
 
 # %% ../../nbs/methods/fourier_projection.ipynb #a5951c46
 @cache
@@ -44,7 +45,7 @@ def to_device(values: NDArray[Any], device: str) -> Array:
     return values if chosen.type == "cpu" else torch.tensor(values, device=chosen)
 
 
-class FourierProjection(TransformerMixin, Estimator):
+class FourierProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Raw rows as `n_components` random Fourier features."""
 
     def __init__(
@@ -77,6 +78,7 @@ class FourierProjection(TransformerMixin, Estimator):
         self.frequencies_, self.phases_ = (part.astype(self.dtype) for part in waves)
         return self
 
+    @own_torch_state()
     def features(self, rows: Floats) -> Array:
         """Rows (..., d) as features (..., h), left on the device."""
         scaled = self.scaler_.apply(rows.reshape(-1, rows.shape[-1]))
@@ -86,6 +88,10 @@ class FourierProjection(TransformerMixin, Estimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         return to_numpy(self.features(self._rows(X)))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.phases_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

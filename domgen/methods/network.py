@@ -22,6 +22,7 @@ from .scaling import Scaler
 from .settings import COUNT, OPTIONAL_COUNT, POSITIVE, SIZES, Rule, one_of
 from .stacking import fit_many
 from ..training.layers import Arrays, Parameters, new_layers, perceptron, stack
+from ..training.state import own_torch_state
 
 # %% ../../nbs/methods/network.ipynb #05ddf06d
 def cross_entropy(parameters: Parameters, z: Tensor, labels: Tensor) -> Tensor:
@@ -82,6 +83,7 @@ class PlainNetwork(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transformer
         """Train on rows `X` with labels `y`. `domains` names each row's domain."""
         return fit_many([self], X, y, domains)[0]
 
+    @own_torch_state()
     def _through(self, X: ArrayLike, after: Callable[[Parameters, Tensor], Tensor]) -> Floats:
         """`after`, applied to the latents of X, a cache-sized run of rows at a time."""
         rows = self._rows(X)

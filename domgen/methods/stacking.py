@@ -28,6 +28,7 @@ from ..training.devices import pick_device
 from ..training.layers import Parameters, perceptron, stack
 from ..training.loop import train
 from ..training.progress import progress_bar
+from ..training.state import own_torch_state
 
 if TYPE_CHECKING:
     from domgen.methods.network import PlainNetwork
@@ -86,6 +87,7 @@ def _stacks(members: Sequence[_Member]) -> Iterator[tuple[list[_Member], int]]:
             yield ordered[start : start + size], sharing
 
 
+@own_torch_state()
 def _train(members: list[_Member], sharing: int, advance: Callable[[int], object]) -> None:
     first = members[0]
     lead, device, dtype = first.network, first.device, getattr(torch, first.network.dtype)

@@ -15,12 +15,14 @@ from ..measures.ellipsoid import focal_offsets
 from ..measures.fourier import Array, to_numpy
 from .fourier_projection import FourierProjection
 from .inputs import Codes, Floats
+from ..training.state import own_torch_state
 
 # %% ../../nbs/methods/summaries.ipynb #2eef67b2
 Summary = dict[str, Any]  # "n", "mean" and "scatter"
 BLOCK = 4096  # rows whose features are held at once
 
 
+@own_torch_state()
 def absorb(
     summary: Summary, projection: FourierProjection, rows: Floats, members: Codes
 ) -> Summary:
@@ -48,6 +50,7 @@ def _centre(z: Array) -> Floats:
     return to_numpy(mean)[..., 0, :].astype(np.float64)
 
 # %% ../../nbs/methods/summaries.ipynb #83fe473e
+@own_torch_state()
 def window_axes(
     projection: FourierProjection, rows: Floats, members: Codes, segments: str | None
 ) -> tuple[Floats, Floats]:

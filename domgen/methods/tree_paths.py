@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .inputs import Floats
-from .trees import parsed
+from .trees import leaves_reached, parsed
 
 # %% ../../nbs/methods/tree_paths.ipynb #db97d947
 @lru_cache(maxsize=2)
@@ -40,7 +40,7 @@ def credits(text: str, rows: Floats) -> Floats:
     """What each column adds to each row's log-odds, for a model of two classes."""
     table = _leaf_credits(text)
     trees, leaves, columns = table.shape
-    reached = np.asarray(parsed(text).predict(rows, pred_leaf=True, num_threads=0))
+    reached = leaves_reached(text, rows)
     cells = (reached.reshape(len(rows), trees) + leaves * np.arange(trees)).ravel()
     starts = trees * np.arange(len(rows) + 1)
     chosen = csr_array((np.ones(len(cells)), cells, starts), shape=(len(rows), trees * leaves))

@@ -63,7 +63,8 @@ _QUANTILE_ROWS = 50_000  # rows that set the channels' units and histogram edges
 class WindowClassifier(WindowEstimator):
     """Labels windows of a multichannel signal from people that it has not seen.
 
-    `without` names parts to leave out. At most `max_windows` windows train it.
+    `without` names parts to leave out. At most `max_windows` windows train it. Rows given
+    without `windows` are refused, unless `single_rows` makes each a window of its own.
     """
 
     __metadata_request__fit = {"domains": True, "windows": True}
@@ -75,11 +76,13 @@ class WindowClassifier(WindowEstimator):
         without: tuple[str, ...] = (),
         max_windows: int = 10_000,
         random_state: int | None = 0,
+        single_rows: bool = False,
     ) -> None:
         self.shrinkage = shrinkage
         self.without = without
         self.max_windows = max_windows
         self.random_state = random_state
+        self.single_rows = single_rows
 
     def fit(
         self,
@@ -95,7 +98,7 @@ class WindowClassifier(WindowEstimator):
         self.channels_ = Channels("magnitudes" not in self.without).fit(sample, random)
 
         # A training window with several labels or people is split among them.
-        given = Windows(windows, len(rows)).index
+        given = self._grouped(windows, len(rows)).index
         ids = (given * len(self.classes_) + labels) * (people.max() + 1) + people
         kept, whole = without_padding(rows, Windows(ids, len(rows)))
         priors = np.sqrt(np.bincount(labels[kept[whole.starts]]))

@@ -21,7 +21,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ..methods.inputs import Codes, Floats
 from ..methods.projected import Projected
 from ..methods.scaling import Scaler
-from ..methods.windows import is_reading
+from ..methods.windows import is_reading, row_by_row
 from .levels import LEVELS, Fitted, measure
 from .plan import Study
 from .recognisers import Recogniser, context_of
@@ -77,7 +77,7 @@ def _shown(model: Any, data: Recordings, trial: Trial, X: Floats) -> pd.DataFram
 
 def _class_scores(model: Any, X: Any, windows: Codes | None, own: bool = False) -> Floats:
     """(rows, classes) from any classifier, highest for the class that it predicts."""
-    extra = {} if windows is None else {"windows": windows}
+    extra = row_by_row(model, len(X)) if windows is None else {"windows": windows}
     scores = np.zeros((len(X), len(model.classes_)))
     for name in ("decision_function", "predict_proba"):
         if (

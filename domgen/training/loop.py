@@ -20,6 +20,7 @@ from .batches import Stream, batches
 from .devices import cores_for
 from .layers import Arrays, Parameters
 from .replay import Replay
+from .state import own_torch_state
 
 # %% ../../nbs/training/loop.ipynb #89d25abf
 Objective = Callable[[Parameters, Tensor], dict[str, Tensor]]
@@ -38,7 +39,7 @@ class Trained:
         return not all(np.isfinite(array).all() for array in arrays)
 
 # %% ../../nbs/training/loop.ipynb #d14243b7
-@torch.enable_grad()
+@own_torch_state()
 def train(
     parameters: dict[str, Tensor],
     objective: Objective,

@@ -12,6 +12,7 @@ import domgen
 from domgen.app.adapters import fitted_copy
 from domgen.app.model_file import FORMAT
 from domgen.app.state import STORABLE
+from domgen.methods.windows import WindowEstimator
 
 MODELS = Path(__file__).parent / "models"
 KEPT = sorted(MODELS.glob("format-*/*.model"))
@@ -36,6 +37,8 @@ def test_a_kept_model_gives_its_scores(path):
         table, pd.DataFrame(expected["table"]), check_dtype=False, **close
     )
     X = model.prepare(pd.read_csv(rows))[:4]
+    if hasattr(model.estimator, "single_rows"):
+        model.estimator.set_params(single_rows=True)
     for output, values in expected["first_rows"].items():
         np.testing.assert_allclose(getattr(model.estimator, output)(X), values, **close)
     if model.detects:
@@ -51,8 +54,9 @@ def test_the_same_model_trained_today_comes_back_exactly(path, tmp_path):
     fitted = fitted_copy(kept.estimator, X, y, domains=rows["site"], **windows)
     domgen.save(fitted, tmp_path / "model")
     loaded = domgen.load(tmp_path / "model")
-    assert (loaded.decision_function(X) == fitted.decision_function(X)).all()
-    assert (loaded.predict(X) == fitted.predict(X)).all()
+    ids = windows if isinstance(fitted, WindowEstimator) else {}
+    assert (loaded.decision_function(X, **ids) == fitted.decision_function(X, **ids)).all()
+    assert (loaded.predict(X, **ids) == fitted.predict(X, **ids)).all()
 
 
 @pytest.mark.parametrize(
