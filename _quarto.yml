@@ -70,6 +70,7 @@ website:
           - measures/tiles.ipynb
           - measures/information.ipynb
           - measures/lanczos.ipynb
+          - measures/plain.ipynb
       - section: "Many networks at once"
         contents:
           - training/layers.ipynb
@@ -77,6 +78,7 @@ website:
           - training/loop.ipynb
           - training/replay.ipynb
           - training/devices.ipynb
+          - training/state.ipynb
           - methods/feeds.ipynb
           - methods/stacking.ipynb
       - section: "MTLS-RED and its rivals"

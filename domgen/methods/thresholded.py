@@ -17,6 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .alarms import Alarm
 from .inputs import Codes, Floats
+from .windows import row_by_row
 
 # %% ../../nbs/methods/thresholded.ipynb #851e8b66
 def fitted_copy(estimator: Any, X: ArrayLike, y: ArrayLike, **metadata: Any) -> Any:
@@ -52,7 +53,8 @@ class Thresholded(Alarm):
         self.classifier_ = fitted_copy(self.classifier, X, y, domains=domains)
 
     def _score(self, rows: Floats) -> Floats:
-        return np.asarray(self.classifier_.decision_function(rows), dtype=np.float64)
+        alone = row_by_row(self.classifier_, len(rows))
+        return np.asarray(self.classifier_.decision_function(rows, **alone), dtype=np.float64)
 
 
 def _labelled(benign: Floats, attacks: Floats, families: Codes) -> tuple[Floats, Codes, Codes]:
