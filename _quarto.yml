@@ -236,6 +236,7 @@ website:
           - app/tally.ipynb
           - app/carried.ipynb
           - app/outputs.ipynb
+          - app/new_rows.ipynb
           - app/predict.ipynb
           - app/calibrate.ipynb
           - app/state.ipynb

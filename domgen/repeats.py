@@ -40,7 +40,7 @@ def observation_keys(X: pd.DataFrame, training: int) -> Keys:
         codes = pd.factorize(cells, use_na_sentinel=False)[0]
         expected *= np.bincount(codes[:training], minlength=len(X))[codes] / max(training, 1)
     occurrence = pd.Series(keys).groupby(keys).cumcount().to_numpy(np.uint64)
-    return keys + occurrence * (expected >= 0.01)
+    return np.asarray(keys + occurrence * (expected >= 0.01))
 
 # %% ../nbs/repeats.ipynb #640157df
 def stretches(keys: Keys, count: int) -> NDArray[np.intp]:

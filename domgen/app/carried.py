@@ -10,9 +10,9 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from ..data.ingest.choice import named_columns
 from .streams import batches_of
 from ..data.columns import column_key, match_columns
+from ..data.ingest.choice import named_columns
 from ..data.reader import Batch, Table
 
 # %% ../../nbs/app/carried.ipynb #1fd32cba

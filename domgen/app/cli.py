@@ -232,11 +232,12 @@ def predict(
     benign: opt.Benign = None,
     domain: opt.Domain = None,
     window: opt.Window = None,
+    check: opt.Check = True,
 ) -> None:
     """Apply a model, writing one row for each row read.
 
     If the files have labels, the scores go to standard error. The model remembers --label,
-    --benign, --domain and --window, so they are needed only where these files differ.
+    --benign, --skip-label, --domain and --window. Give one only where these files differ.
     """
     print(api.predict(**locals()), file=sys.stderr)
 
@@ -252,6 +253,8 @@ def calibrate(
     benign: opt.Benign = None,
     max_rows: opt.MaxRows = None,
     seed: opt.Seed = 0,
+    assume_benign: opt.AssumeBenign = False,
+    check: opt.Check = True,
 ) -> None:
     """Set a detector's threshold from new benign traffic.
 

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .gather import Gathered, account, gather
-from ..data.ingest.labels import listed
 from .roles import Names, Roles, as_list
 from .streams import Files, open_tables
 from ..data.audit import Audit
 from ..data.audit import audit as audit_dataset
 from ..data.catalogue import DATASETS
 from ..data.dataset import DomgenError
+from ..data.ingest.labels import listed
 from ..data.reader import Table
 
 if TYPE_CHECKING:

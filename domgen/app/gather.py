@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from ..data.ingest.candidates import Candidates, require_features
 from numpy.typing import NDArray
 
 from .roles import Roles
@@ -22,6 +21,7 @@ from .streams import Draw, batches_of
 from ..data.columns import match_columns
 from ..data.dataset import Dataset, DomgenError, SourceFile
 from ..data.families import related_attacks
+from ..data.ingest.candidates import Candidates, require_features
 from ..data.ingest.choice import Plan, plan_columns
 from ..data.ingest.features import Features
 from domgen.data.ingest.labels import (
@@ -49,6 +49,7 @@ class Gathered:
 
     dataset: Dataset
     roles: Roles
+    candidates: Candidates
     features: Features
     counts: dict[str, int]  # the rows used of each label
 
@@ -149,7 +150,7 @@ class _Reading:
                 attack.astype(np.intp),
                 _families(domains if roles.domain else labels, attack),
             )
-        notes = []
+        notes: list[str] = []
         if roles.benign and from_name(roles.label) and not roles.domain:
             domains, notes = _grouped(domains)
 
@@ -160,8 +161,8 @@ class _Reading:
         )
         offered = {column: cells[column] for column in cells if column not in plan.left_out}
         candidates = Candidates(offered, about, plan.asked, bool(roles.window))
-        features, causes = candidates.choose()
-        left_out = plan.left_out | causes
+        features, unused = candidates.choose()
+        left_out = plan.left_out | unused
         require_features(features, left_out)
         suspects = {c: cells[c].to_numpy() for c in left_out if c in cells and c not in plan.text}
         dataset = Dataset(
@@ -179,7 +180,7 @@ class _Reading:
             notes=notes,
             candidates=candidates,
         )
-        return Gathered(dataset, roles, features, dict(Counter(labels).most_common()))
+        return Gathered(dataset, roles, candidates, features, dict(Counter(labels).most_common()))
 
     def _cells(self, rows: pl.DataFrame) -> dict[str, pl.Series]:
         """Each column under its own name, as `Candidates` holds it."""

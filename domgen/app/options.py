@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Files', 'ModelIn', 'ModelOut', 'Overwrite', 'Label', 'Benign', 'Domain', 'Window', 'Use', 'Ignore', 'SkipLabel',
-           'AssumeBenign', 'MaxRows', 'Rate', 'Seed', 'Device', 'DataDir', 'ResultsDir', 'Quick', 'Methods', 'Seeds',
-           'Tune', 'Workers', 'Scheduler', 'several', 'parse_settings']
+           'AssumeBenign', 'Check', 'MaxRows', 'Rate', 'Seed', 'Device', 'DataDir', 'ResultsDir', 'Quick', 'Methods',
+           'Seeds', 'Tune', 'Workers', 'Scheduler', 'several', 'parse_settings']
 
 # %% ../../nbs/app/options.ipynb #e7b39d75
 import ast
@@ -64,6 +64,9 @@ AssumeBenign = Annotated[
     Option(
         "--assume-benign", help="Rows with no label, as in a file without that column, are benign."
     ),
+]
+Check = Annotated[
+    bool, Option(help="Stop if a file has an empty column or other units than training had.")
 ]
 MaxRows = Annotated[
     int | None, Option(metavar="N", min=1, help="Use at most N rows of each label.")

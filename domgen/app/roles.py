@@ -12,11 +12,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
 import polars as pl
-from ..data.ingest.candidates import named_like_a_label
 
 from ..data.cells import holds_numbers
 from ..data.columns import column_key, words_of
 from ..data.dataset import DomgenError
+from ..data.ingest.candidates import named_like_a_label
 from ..data.ingest.choice import named_columns
 from ..data.ingest.labels import Tag, from_name, label_keys, matches, require_labels
 from ..data.reader import Table

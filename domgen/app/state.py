@@ -50,6 +50,7 @@ STORABLE = METHODS | {  # and their parts
     "Projected": "methods.projected",
     "Thresholded": "methods.thresholded",
     "Features": "data.ingest.features",
+    "Profile": "data.ingest.profile",
     "Model": "app.model",
 }
 

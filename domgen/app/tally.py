@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from ..data.ingest.labels import Spellings, among, label_keys, matches
 from ..data.dataset import DomgenError
+from ..data.ingest.labels import Spellings, among, label_keys, matches
 
 # %% ../../nbs/app/tally.ipynb #6a54d0a1
 MAX_LABELS = 1000
@@ -24,8 +24,8 @@ _BINS = 20_000  # on each side of zero
 class Tally:
     """Counts outcomes. `benign` names a detector's benign labels; the first is what it predicts."""
 
-    def __init__(self, benign: Sequence[str]) -> None:
-        self.benign = benign
+    def __init__(self, benign: Sequence[str], skipped: Sequence[str] = ()) -> None:
+        self.benign, self.skipped = benign, skipped
         self.abandoned = ""  # why the labels could not be scored
         self._labels = Spellings("The label", MAX_LABELS)
         self._hits: Counter[tuple[str, bool]] = Counter()  # (label, an alarm or the right class)
@@ -34,9 +34,10 @@ class Tally:
     def add(self, labels: pl.Series, answers: pl.DataFrame) -> None:
         if self.abandoned:
             return
+        scored = ~among(keys := label_keys(labels), self.skipped) & (keys != "")
         try:
-            rows = answers.with_columns(label=self._labels.add(labels)).filter(
-                pl.col("label") != ""
+            rows = answers.filter(scored).with_columns(
+                label=self._labels.add(labels.filter(scored))
             )
         except DomgenError as error:  # the predictions are still wanted
             self.abandoned, self._hits = str(error), Counter()

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import pandas as pd
-    from domgen.data.ingest.candidates import Candidates
     from numpy.typing import NDArray
+
+    from domgen.data.ingest.candidates import Candidates
 
 # %% auto #0
 __all__ = ['DomgenError', 'SourceFile', 'Dataset']

@@ -9,13 +9,13 @@ __all__ = ['Alarm']
 from typing import Any, Self
 
 import numpy as np
-from .folds import FOLDS, STRETCHES_A_FOLD, Folds
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import column_or_1d
 
 from . import conformal
+from .folds import FOLDS, STRETCHES_A_FOLD, Folds
 from .inputs import Codes, Estimator, Floats, encode
 
 # %% ../../nbs/methods/alarms.ipynb #57bce6af

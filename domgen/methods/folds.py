@@ -48,7 +48,7 @@ class Folds:
         sizes = np.bincount(turns[self.stretch], minlength=folds)
         largest_first = np.argsort(-sizes, kind="stable").argsort()
         self.fold = largest_first[turns[self.stretch]]
-        self.count = min(ceil(plenty * folds / n), np.count_nonzero(sizes))
+        self.count = min(ceil(plenty * folds / n), int(np.count_nonzero(sizes)))
 
     def training(self, without: int | None) -> tuple[Floats, Floats, Codes]:
         """The benign rows outside one fold, shuffled; the attacks; and their families."""

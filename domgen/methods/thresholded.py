@@ -70,7 +70,8 @@ def fit_stacked(
     groups: Sequence[Sequence[Thresholded]], tables: Sequence[tuple[Floats, ArrayLike, ArrayLike]]
 ) -> None:
     """Fits each group of wrapped networks, of one seed and rate, on its own `X, y, domains`."""
-    parts, rows, pending = [], [], []
+    parts: list[tuple[Floats, Codes, Codes]] = []
+    rows, pending = [], []
     for group, table in zip(groups, tables, strict=True):
         folds = [model._folds(*table) for model in group][0]  # each records the table's columns
         start = sum(len(part[1]) for part in parts)

@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-from .flow_advice import HELD_OUT, flow_advice, too_few_flows
 
 from .choices import Criteria, choices_section, chosen_scores
 from .claims import beta_claims, held_out_claims, paper_claims
@@ -23,6 +22,7 @@ from domgen.study.family_tables import (
     on_unseen,
     paper_section,
 )
+from .flow_advice import HELD_OUT, flow_advice, too_few_flows
 from .latents import latent_section
 from .plan import Findings, Study
 from .ranking import lead, ranked

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .flow_advice import HELD_OUT
 from numpy.typing import NDArray
 
 from ..data.dataset import DomgenError
@@ -23,6 +22,7 @@ from ..repeats import row_keys
 from . import detection, sensitivity
 from .choices import chosen_scores
 from .designs import DESIGNS, SHARES, Design
+from .flow_advice import HELD_OUT
 from .flow_report import CRITERIA, flow_findings
 from .latents import look_inside
 from .plan import Findings, Study

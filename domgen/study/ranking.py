@@ -61,7 +61,8 @@ def too_few(scores: pd.DataFrame, units: str) -> str:
     tested = int(scores.groupby("domain")["n"].median().sum())
     if tested >= FEWEST_TESTED:
         return ""
-    return f"There are too few rows to tell: {tested} {units} were tested, and {FEWEST_TESTED} are needed."
+    needed = f"{tested} {units} were tested, and {FEWEST_TESTED} are needed"
+    return f"There are too few rows to tell: {needed}."
 
 
 def recommend(scores: pd.DataFrame, what: str, own: Collection[str], remark: str = "") -> str:

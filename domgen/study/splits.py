@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from ..data.ingest.candidates import require_features
 from numpy.typing import NDArray
 
 from ..data.dataset import Dataset, DomgenError
 from ..data.families import BENIGN
+from ..data.ingest.candidates import require_features
 from ..data.ingest.features import Features
 from ..repeats import Keys, distinct, row_keys, stretches
 

@@ -13,10 +13,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from ..data.ingest.candidates import Candidates, require_features
 from numpy.typing import NDArray
 
 from ..data.dataset import Dataset, DomgenError
+from ..data.ingest.candidates import Candidates, require_features
 from ..methods.inputs import Codes, encode
 from ..methods.windows import cut_windows, is_reading
 from ..repeats import copied, row_keys

@@ -17,11 +17,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from ..data.ingest.candidates import Candidates
 from numpy.typing import NDArray
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from ..data.ingest.candidates import Candidates
 from ..data.ingest.features import Features
 from ..methods.inputs import Estimator
 from ..methods.thresholded import fit_stacked

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import domgen
-from domgen.data.ingest.labels import Tag
 from domgen.app.predict import whole_windows
 from domgen.app.streams import open_tables
 from domgen.data import reader
+from domgen.data.ingest.labels import Tag
 
 
 @pytest.fixture

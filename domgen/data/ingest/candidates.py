@@ -135,10 +135,13 @@ class Candidates:
 
     def matrix(self, features: Features) -> pd.DataFrame:
         """Every row's features."""
-        numbers, text = (
-            [self.cells[c] for c in part] for part in (features.numbers, features.categories)
-        )
-        return features.matrix(numbers, text)
+        return features.matrix(*self.columns(features))
+
+    def columns(self, features: Features) -> tuple[list[pl.Series], list[pl.Series]]:
+        """The columns of numbers behind `features`, and those of text."""
+        return [self.cells[c] for c in features.numbers], [
+            self.cells[c] for c in features.categories
+        ]
 
     def values(self, features: Features | None = None) -> pd.DataFrame:
         """The columns behind `features`, or all columns, for telling which rows are equal."""

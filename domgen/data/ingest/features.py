@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import NDArray
 
 from ..columns import match_columns
 from ..dataset import DomgenError
@@ -67,6 +68,15 @@ class Features:
         for j, column in enumerate(columns):
             values[:, j] = column.to_numpy()
         return pd.DataFrame(values, columns=self.names, copy=False)
+
+    def codes(self, numbers: Iterable[pl.Series], text: Iterable[pl.Series]) -> NDArray[np.float64]:
+        """As `matrix`, with one column for each of text: its value's place, -1 if new, or NaN."""
+        columns = list(numbers)
+        for cells, (name, known) in zip(text, self.categories.items(), strict=True):
+            places = {value: float(place) for place, value in enumerate(known)} | {"": np.nan}
+            keys = label_keys(cells, keep_case=name in self.cased)
+            columns.append(keys.replace_strict(places, default=-1.0, return_dtype=pl.Float64))
+        return np.array([column.to_numpy() for column in columns], np.float64).T
 
 
 def commonest(keys: pl.Series) -> list[str]:
