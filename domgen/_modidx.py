@@ -389,6 +389,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                 'domgen/data/ingest/profile.py'),
                                             'domgen.data.ingest.profile.Profile._is_fractional': ( 'data/ingest/profile.html#profile._is_fractional',
                                                                                                    'domgen/data/ingest/profile.py'),
+                                            'domgen.data.ingest.profile.Profile._is_vacated': ( 'data/ingest/profile.html#profile._is_vacated',
+                                                                                                'domgen/data/ingest/profile.py'),
                                             'domgen.data.ingest.profile.Profile._look_ordinary': ( 'data/ingest/profile.html#profile._look_ordinary',
                                                                                                    'domgen/data/ingest/profile.py'),
                                             'domgen.data.ingest.profile.Profile._overlap': ( 'data/ingest/profile.html#profile._overlap',

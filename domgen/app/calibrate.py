@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from .new_rows import NewRows
 
 from .model import Model, as_model, check_rate, now, rate_account
 from .model_file import save
+from .new_rows import NewRows
 from .outputs import check_model_output
 from .roles import Names, as_list, may_be_the_label, tag_if_present
 from .streams import Draw, Files, open_tables
@@ -96,7 +96,7 @@ def calibrate(
 
 # %% ../../nbs/app/calibrate.ipynb #843552a3
 def _effect_on_attacks(old: Model, threshold: float, doubtful: bool) -> list[str]:
-    """A sentence on the training attacks that are caught. A collapse on `doubtful` rows is an error."""
+    """A sentence on the training attacks caught. A collapse on `doubtful` rows is an error."""
     if not old.attack_scores:
         return []
     before, after = (

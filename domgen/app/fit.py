@@ -13,7 +13,6 @@ from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
-from ..data.ingest.profile import Profile
 from numpy.typing import NDArray
 from sklearn.base import clone
 
@@ -27,6 +26,7 @@ from .state import METHODS, storable_class
 from .streams import Files, open_tables
 from ..data.dataset import DomgenError
 from ..data.ingest.labels import label_key, listed, matches
+from ..data.ingest.profile import Profile
 from ..methods.alarms import Alarm
 from ..methods.projected import Projected
 from ..methods.thresholded import Thresholded, fitted_copy

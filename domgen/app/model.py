@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from ..data.ingest.profile import Profile
 from numpy.typing import ArrayLike, NDArray
 
 from .model_file import load
@@ -23,6 +22,7 @@ from ..data.columns import column_key
 from ..data.dataset import DomgenError
 from ..data.ingest.features import Features
 from ..data.ingest.labels import from_name, label_keys
+from ..data.ingest.profile import Profile
 from ..methods import conformal
 from ..methods.alarms import Alarm
 from ..methods.thresholded import both_classes

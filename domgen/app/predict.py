@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from .new_rows import NewRows
 
 from .carried import Carried
 from .model import Model, as_model
+from .new_rows import NewRows
 from .outputs import check_output, is_parquet, row_writer
 from .roles import Names, as_list, tag_if_present
 from .streams import Files, open_tables

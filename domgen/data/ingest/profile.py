@@ -30,7 +30,7 @@ def _edges(column: Values) -> Values:
 
 def _shares(column: Values, edges: Values) -> Values:
     bins = np.where(np.isnan(column), len(edges) + 1, edges.searchsorted(column))
-    return np.bincount(bins, minlength=len(edges) + 2) / max(len(column), 1)
+    return np.asarray(np.bincount(bins, minlength=len(edges) + 2) / max(len(column), 1))
 
 
 def _amounts(column: Values) -> Values:
@@ -48,7 +48,7 @@ FACTORS = (1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9)
 
 @dataclass
 class Profile:
-    """Histograms of the ordinary training rows. The columns of numbers come before those of text."""
+    """Histograms of the ordinary training rows: the columns of numbers, then those of text."""
 
     edges: Values  # (columns, edges)
     shares: Values  # (columns, bins)
@@ -99,9 +99,10 @@ class Profile:
                 f"{self.shares[j, -1]:.0%} in training"
                 for j in empty
             ]
-        if rescaled and not self._look_ordinary(rows, suspects):
+        vacated = any(self._is_vacated(j, rows[:, j]) for j in rescaled)
+        if not (vacated and self._look_ordinary(rows, suspects)):
             rescaled = [j for j in fractional if np.median(np.abs(judged[j])) < 1]
-        elif rescaled and not faults and self._is_certain(factors, rescaled, amounts):
+        elif not faults and self._is_certain(factors, rescaled, amounts):
             return factors
         faults += [self._compared(j, names[j], judged[j]) for j in rescaled]
         if faults:
@@ -125,6 +126,14 @@ class Profile:
         return bool(
             self.whole[j] and _is_whole(values).mean() < 0.5 and self._overlap(j, values) < 0.5
         )
+
+    def _is_vacated(self, j: int, column: Values) -> bool:
+        """Whether the usual amounts are gone, and not merely outnumbered by attacks."""
+        edges, amounts = self.edges[j], _amounts(column)
+        usual = 1 - self.shares[j, edges.searchsorted(0)] - self.shares[j, -1]
+        expected = usual * len(column)
+        found = np.minimum(len(amounts) * _shares(amounts, edges), expected * self.amounts[j]).sum()
+        return bool(expected >= FEWEST and found < ORDINARY / 2 * expected)
 
     def _look_ordinary(self, rows: Values, suspects: set[int]) -> bool:
         """Judged by the columns that varied in training, unless none but `suspects` did."""
