@@ -9,6 +9,7 @@ __all__ = ['app', 'data', 'api', 'run', 'data_list', 'data_download', 'data_exam
 # %% ../../nbs/app/cli.ipynb #b4c75c6c
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -59,7 +60,8 @@ def _joined(names: list[str] | None) -> str | None:
 
 def _print_results(results: Any) -> None:
     summary = results.summary.rename_axis(columns=None).to_string() if len(results.summary) else ""
-    print(*filter(None, [results.finding, summary, results.recommendation]), sep="\n\n")
+    text = "\n\n".join(filter(None, [results.finding, summary, results.recommendation]))
+    print(re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda mark: repr(mark[0])[1:-1], text))  # from labels
     print(f"\nThe report is {results.report}")
 
 

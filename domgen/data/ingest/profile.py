@@ -39,7 +39,8 @@ def _amounts(column: Values) -> Values:
 
 
 def _is_whole(values: Values) -> NDArray[np.bool_]:
-    return np.isclose(values, values.round(), rtol=1e-12, atol=1e-6) & (np.abs(values) > 0.5)
+    whole: NDArray[np.bool_] = np.isclose(values, values.round(), rtol=1e-12, atol=1e-6)
+    return whole & (np.abs(values) > 0.5)
 
 # %% ../../../nbs/data/ingest/profile.ipynb #44353afd
 FEWEST, ORDINARY = 20, 0.4
