@@ -28,32 +28,56 @@ def test_new_benign_rows_raise_alarms_at_the_rate_asked(model, copies):
         X, y = flows(seed)
         fitted = clone(model).fit(np.tile(X, (copies, 1)), np.tile(y, copies))
         rates.append(fitted.predict(flows(100 + seed, 1000, 0)[0]).mean())
-    assert np.mean(rates) == pytest.approx(4 / 81, abs=0.02)  # 80 rows set the threshold
+    assert np.mean(rates) == pytest.approx(0.045, abs=0.015)
 
 
 @each_detector
-def test_rows_that_set_the_threshold_change_no_score(model):
+def test_no_row_is_scored_for_the_threshold_by_a_model_that_saw_it(model):
+    class Spy(type(model)):
+        def _learn(self, benign, *rest):
+            self.seen = set(benign[:, 0])
+
+        def _score(self, rows):
+            return np.array([float(value in self.seen) for value in rows[:, 0]])
+
     X, y = flows(0)
-    first = clone(model).fit(X, y)
-    held = np.isin(first.decision_function(X), first.calibration_) & ~y
-    assert held.sum() == len(first.calibration_) == 80
-    # Only the last column changes, which leaves the order of the distinct rows as it was.
-    moved = X.copy()
-    moved[held, -1] *= 2.0**16
-    second = clone(model).fit(moved, y)
-    assert second.offset_ > first.offset_
-    np.testing.assert_allclose(
-        second.decision_function(X) + second.offset_, first.decision_function(X) + first.offset_
-    )
+    fitted = Spy(0.05).fit(X, y)
+    assert len(fitted.calibration_) == len(fitted.seen) == 400
+    assert fitted.offset_ == 0 and not fitted.calibration_.any()
+
+
+def with_heartbeat(seed, benign):
+    """Six benign flows in ten are one row, and so are half of the attacks."""
+    X, y = flows(seed, benign)
+    X[np.random.default_rng(seed).random(len(X)) < np.where(y, 0.5, 0.6)] = [90.0, 1, 1, 1]
+    return X, y
 
 
 @each_detector
-def test_a_row_that_is_most_of_the_traffic_is_no_alarm(model):
-    X, y = flows(0)
-    heartbeat = np.tile([1.0, 1, 1, 1], (5000, 1))
-    fitted = clone(model).fit(np.r_[heartbeat, X], np.r_[np.zeros(5000), y])
-    assert not fitted.predict(heartbeat[:1])[0]
-    assert fitted.predict(flows(1, 1000, 0)[0]).mean() < 0.12
+def test_the_rate_counts_flows_and_a_common_row_is_no_alarm(model):
+    rates = []
+    for seed in range(5):
+        fitted = clone(model).fit(*with_heartbeat(seed, 1500))
+        assert not fitted.predict([[90.0, 1, 1, 1]])[0]
+        X, y = with_heartbeat(100 + seed, 3000)
+        rates.append(fitted.predict(X[~y]).mean())
+    assert np.mean(rates) == pytest.approx(0.045, abs=0.015)
+
+
+@each_detector
+def test_the_rate_holds_on_new_runs_of_near_equal_flows(model):
+    def runs(seed):
+        rows = np.repeat(flows(seed, 300, 0)[0], 10, axis=0)
+        return rows * np.random.default_rng(seed).normal(1, 0.001, rows.shape)
+
+    rates = [clone(model).fit(runs(seed)).predict(runs(100 + seed)).mean() for seed in range(5)]
+    assert np.mean(rates) == pytest.approx(0.05, abs=0.02)
+
+
+def test_a_wide_table_needs_no_matrix_of_columns_by_columns():
+    X = np.random.default_rng(0).normal(size=(60, 1200))
+    relations = Detector(0.1, trees=2, random_state=0).fit(X).relations_
+    assert max(np.size(value) for value in vars(relations).values()) <= X.size
 
 
 @pytest.mark.filterwarnings("error")

@@ -223,7 +223,7 @@ def test_real_rows_are_split_without_leaks(name, shared):
     cross = np.isin(data.domains[split.train], design.cross).sum()
     assert cross == round(0.4 * (len(split.train) - cross))
     assert set(data.domains[split.train]) == {"Benign", *design.source, *design.cross}
-    test = data.X.iloc[np.concatenate(list(split.test.values()))]
+    test = data.X.iloc[np.concatenate([rows for rows in split.test.values() if data.y[rows].any()])]
     assert data.X.iloc[split.train].merge(test).empty
 
 

@@ -29,6 +29,7 @@ NETWORK = {"hidden": (4, 2), "steps": 20}
 # The name of a file is its method, then what tells it apart. Each has its task and its settings.
 MODELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "Detector": (DETECT, {"trees": 8}),
+    "Detector-profile": (DETECT | {"skip_labels": "probe"}, {"trees": 8}),
     "BenignOnly": (DETECT, {}),
     "WindowClassifier": (WINDOWS, {}),
     "BoostedTrees": (CLASSIFY, {"trees": 3, "leaves": 4}),

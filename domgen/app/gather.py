@@ -192,7 +192,7 @@ class _Reading:
             elif j >= len(plan.numbers):
                 column = label_keys(column, keep_case=True)
             cells[name] = column.alias(name)
-        return cells
+        return {name: cells[name] for name in plan.columns if name in cells}
 
 # %% ../../nbs/app/gather.ipynb #672b8b9a
 def _spelt(keys: pl.Series, spellings: Spellings) -> NDArray[Any]:

@@ -107,7 +107,7 @@ class Alarm(ClassifierMixin, Estimator):
     def _learn(
         self, benign: Floats, attacks: Floats, families: Codes, rng: np.random.Generator
     ) -> None:
-        """Fits the score. `benign` is shuffled, `attacks` is distinct, and each has a family."""
+        """Fits the score. `benign` is in order, `attacks` is distinct, and each has a family."""
         raise NotImplementedError
 
     def _score(self, rows: Floats) -> Floats:

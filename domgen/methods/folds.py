@@ -43,19 +43,20 @@ class Folds:
             )
         n, plenty = len(benign), PLENTY * needed
         folds = max(min(FOLDS, have // needed), n // plenty)
-        self.stretch = stretches(self._keys, folds * STRETCHES_A_FOLD)
-        turns = np.concatenate([rng.permutation(folds) for _ in range(STRETCHES_A_FOLD)])
+        each = min(STRETCHES_A_FOLD, n // folds)
+        self.stretch = stretches(self._keys, folds * each)
+        turns = np.concatenate([rng.permutation(folds) for _ in range(each)])
         sizes = np.bincount(turns[self.stretch], minlength=folds)
         largest_first = np.argsort(-sizes, kind="stable").argsort()
         self.fold = largest_first[turns[self.stretch]]
         self.count = min(ceil(plenty * folds / n), int(np.count_nonzero(sizes)))
 
     def training(self, without: int | None) -> tuple[Floats, Floats, Codes]:
-        """The benign rows outside one fold, shuffled; the attacks; and their families."""
+        """The benign rows outside one fold, in order; the attacks; and their families."""
         rows = np.flatnonzero(self.fold != without)
         first, counts = distinct(self._keys[rows])
         shown = np.repeat(rows[first], np.sqrt(counts).astype(np.intp))
-        return self.benign[self.rng.permutation(shown)], self._attacks, self._families
+        return self.benign[shown], self._attacks, self._families
 
     def recurring(self) -> NDArray[np.bool_]:
         """Whether each benign row occurs in more than one fold."""

@@ -37,7 +37,9 @@ class BenignOnly(Alarm):
         if min(self.neighbours, self.max_rows) < 1:
             raise ValueError("neighbours and max_rows must be at least 1")
         self.scaler_ = Scaler(self.scaling).fit(benign)
-        self.reference_ = np.asarray(self.scaler_.transform(benign[: self.max_rows]))
+        self.reference_ = np.asarray(
+            self.scaler_.transform(rng.permutation(benign)[: self.max_rows])
+        )
 
     def _score(self, rows: Floats) -> Floats:
         search = NearestNeighbors(

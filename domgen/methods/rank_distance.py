@@ -37,19 +37,24 @@ class RankDistance(Estimator):
         ranks = np.array([np.interp(*column) for column in columns], dtype=np.float32).T
         return np.where(np.isnan(values), 0, ranks.round())
 
-    def nearest(self, ranks: Floats, *, own: bool = False) -> tuple[Floats, Codes]:
-        """Each row's distance and nearest row. With `own`, the rows are those given to `fit`."""
+    def nearest(self, ranks: Floats, *, groups: Codes | None = None) -> tuple[Floats, Codes]:
+        """Each row's distance and nearest row.
+
+        With `groups`, the rows are those given to `fit`, and none is compared with its own group.
+        """
         reference = self.reference_.astype(np.float32)
         weights = np.vstack([-2 * reference.T, np.square(reference).sum(axis=1)])
         padded = np.column_stack([ranks, np.ones(len(ranks), dtype=np.float32)])
-        k = min(NEIGHBOURS, len(reference) - 1) + own
+        k = min(NEIGHBOURS, len(reference) - 1)
         squares, found = np.empty((len(ranks), k)), np.empty((len(ranks), k), dtype=np.intp)
         for start in range(0, len(ranks), 128):  # a block that stays in the cache
             rows = slice(start, start + 128)
             block = padded[rows] @ weights
+            if groups is not None:
+                block[groups[rows, None] == groups] = np.inf
             for i in range(k):  # a few passes of argmin are far quicker than a partition
                 found[rows, i] = best = block.argmin(axis=1)
                 cells = np.arange(len(block)), best
                 squares[rows, i], block[cells] = block[cells], np.inf
         squares += np.square(ranks).sum(axis=1, keepdims=True)
-        return np.sqrt(squares[:, int(own) :].clip(0)).mean(axis=1), found[:, int(own)]
+        return np.sqrt(squares.clip(0)).mean(axis=1), found[:, 0]

@@ -50,11 +50,12 @@ def flow_advice(chosen: pd.DataFrame, own: Collection[str]) -> str:
     def outcome(method: str) -> str:
         return f"{caught[method]:.1%} of unseen attacks, with {alarms[method]:.1%} false alarms"
 
-    working = [m for m in recall.index if caught[m] >= max(recall[m] / 2, 0.05, 2 * alarms[m])]
+    working = [m for m in recall.index if caught[m] >= max(0.05, 2 * alarms[m])]
     first = recall.index[0]
     passed_over = f"{first} ranks first, but at its own threshold it catches {outcome(first)}."
     if not working:
         return f"No method can be recommended. {passed_over}"
-    remark = f" At its own threshold it catches {outcome(working[0])}."
-    advice = recommend(where(recalls, Method=working), what, own, remark)
-    return advice if first in working else f"{passed_over} {advice}"
+    best = max(working, key=lambda method: min(recall[method], caught[method]))
+    remark = f" At its own threshold it catches {outcome(best)}."
+    advice = recommend(where(recalls, Method=working[working.index(best) :]), what, own, remark)
+    return advice if best == first else f"{passed_over} {advice}"

@@ -53,7 +53,7 @@ def lead(scores: pd.DataFrame) -> list[Verdict]:
     return [judge(f"{order[0]} beats {order[1]}", means[order[0]], means[order[1]])]
 
 
-FEWEST_TESTED = 50
+FEWEST_TESTED = 30
 
 
 def too_few(scores: pd.DataFrame, units: str) -> str:

@@ -61,7 +61,7 @@ def test_audit_finds_the_same_with_a_space_after_each_comma(kept, tmp_path):
     ],
 )
 def test_fit_trains_what_evaluate_recommends(cli, kept, file, task, held_out):
-    method = "DICA" if "window" in task else "BoostedTrees"
+    method = "DICA" if "window" in task else "BenignOnly" if "benign" in task else "BoostedTrees"
     outcome = cli("evaluate", kept / file, task, SMALL, "--methods", method)
     folder = Path("results", Path(file).stem)
     assert set(pd.read_csv(folder / "scores.csv")["held_out"].dropna()) == held_out

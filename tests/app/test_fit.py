@@ -45,17 +45,18 @@ def test_the_cic_shortcuts_are_left_out(cli, shared, tmp_path):
 
 def test_spellings_of_a_label_are_one_class_and_null_is_one_too(cli, make_flows):
     flows = make_flows()
-    flows["Label"] = flows["Label"].replace({"DoS": "null", "Scan": "NA"})
+    flows["Label"] = flows["Label"].replace({"DoS": "null"})
     flows.to_csv("clean.csv", index=False)
     flows.loc[::4, "Label"] = flows["Label"].str.swapcase() + " "
-    flows.loc[len(flows)] = [*flows.iloc[0, :-1], ""]
+    for missing in ("", "NA", "n/a", "NaN"):
+        flows.loc[len(flows)] = [*flows.iloc[0, :-1], missing]
     flows.to_csv("messy.csv", index=False)
     clean, messy = (
         domgen.fit(f"{name}.csv", label="label", method="UndoBias") for name in ("clean", "messy")
     )
-    assert messy.estimator.classes_.tolist() == ["Benign", "Bot", "NA", "null"]
+    assert messy.estimator.classes_.tolist() == ["Benign", "Bot", "Scan", "null"]
     assert (messy.estimator.coef_ == clean.estimator.coef_).all()
-    assert messy.provenance["rows_left_out"] == {"no label": 1}
+    assert messy.provenance["rows_left_out"] == {"no label": 4}
 
 
 def test_files_may_differ_in_spelling_order_and_format(cli, make_flows):
@@ -160,6 +161,9 @@ def test_the_defaults_follow_the_task(kept):
         ("--label Label --skip-label Benign --skip-label *o*", "one class"),
         ("--label Label --benign Benign --skip-label Benign", "Every row used is an attack"),
         ("--label idle_mean", "more than 200 different values"),
+        ("--label Label --window 5 --assume-benign", "not both"),
+        ("--label @file --assume-benign", "gives every row one"),
+        ("--label Protocol --assume-benign", "Name it with --benign"),
         ("--label Label --ignore *", "No column is left"),
         ("--label Label --method Forest", "Choose from: Detector"),
         ("--label Label --method Detector", "--benign"),
@@ -206,3 +210,70 @@ def test_a_model_takes_a_dataframe(kept, make_flows):
     alarms = model.predict(flows.rename(columns=str.lower)) == "Attack"
     assert (alarms == (model.decision_function(flows) > model.estimator.threshold_)).all()
     assert (alarms == (flows["Label"] != "Benign")).mean() > 0.85
+
+
+def test_na_is_no_attack_unless_an_option_names_it(cli, refused, make_flows):
+    make_flows().replace("Bot", "NA").to_csv("a.csv", index=False)
+    assert "no label: 150" in cli("fit a.csv", DETECT).out
+    assert domgen.predict("m", "a.csv").by_label["label"].tolist() == ["Benign", "DoS", "Scan"]
+    make_flows().replace("Benign", "NA").to_csv("b.csv", index=False)
+    assert "450  NA (benign)" in cli("fit b.csv --benign NA --method UndoBias -o m").out
+    assert "false_alarm_rate" in domgen.predict("m", "b.csv").metrics
+    make_flows().replace("Bot", "None").to_csv("c.csv", index=False)
+    assert "'None' would count as an attack" in refused("fit c.csv", DETECT)
+
+
+def test_a_label_of_continuous_numbers_is_refused(refused, make_flows):
+    make_flows().round(1).to_csv("a.csv", index=False)
+    assert "holds continuous numbers" in refused("fit a.csv --label idle_mean -o m")
+
+
+def test_the_model_remembers_skipped_labels(cli, kept):
+    cli("fit", kept / "flows.csv", DETECT, "--skip-label b*t")
+    result = domgen.predict("m", kept / "flows.csv")
+    assert result.by_label["label"].tolist() == ["Benign", "DoS", "Scan"]
+    assert len(result.table) == 900
+
+
+def test_assume_benign_alone_trains_a_detector(cli, make_flows):
+    flows = make_flows()
+    flows.loc[flows.index[flows["Label"] == "Benign"][::2], "Label"] = ""
+    flows.to_csv("a.csv", index=False)
+    assert "450  Benign (benign)" in cli("fit a.csv --assume-benign --method UndoBias -o m").out
+
+
+def test_case_is_kept_where_it_tells_values_apart(cli, make_flows):
+    flows = make_flows()
+    flows["flags"] = np.resize(["ShADad", "sHadAD", "S"], 900)
+    flows[:450].to_csv("a.csv", index=False)
+    flows[450:].assign(Protocol=flows["Protocol"].str.lower()).to_csv("b.csv", index=False)
+    cli("fit a.csv b.csv", DETECT)
+    known = domgen.load("m").features.categories
+    assert known == {"Protocol": ["tcp", "udp"], "flags": ["S", "ShADad", "sHadAD"]}
+
+
+@pytest.mark.parametrize("gap", ["", "-"])
+def test_columns_that_start_empty_are_read_as_what_they_become(cli, make_flows, gap):
+    late = np.arange(1500) >= 1200
+    flows = make_flows(1500).assign(
+        tunnel=np.where(late, np.resize(["gre", "vxlan"], 1500), gap),
+        delay=np.where(late, (np.arange(1500) % 7).astype(str), gap),
+    )
+    flows.to_csv("a.csv", index=False)
+    assert cli("fit a.csv", DETECT).status == 0
+    features = domgen.load("m").features
+    assert "delay" in features.numbers and {"gre", "vxlan"} <= set(features.categories["tunnel"])
+
+
+def test_fit_prints_a_wider_interval_for_traffic_that_changes(cli, make_flows):
+    steady = make_flows(3000, families=())
+    changing = steady.copy()
+    changing.loc[2900:, "Idle Mean"] += 8
+    widths = []
+    for table in (steady, changing):
+        table.to_csv("a.csv", index=False)
+        printed = cli("fit a.csv --benign Benign --method BenignOnly -o m").out
+        low, high = domgen.load("m").estimator.rate_interval_
+        assert low < 0.01 < high and f"expect {low:.2%} to {high:.2%}" in printed
+        widths.append(high - low)
+    assert widths[1] > 3 * widths[0]

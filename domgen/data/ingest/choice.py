@@ -38,6 +38,7 @@ def named_columns(patterns: Sequence[str], columns: Sequence[str], where: str) -
 class Plan:
     """The columns to read. `suspects` are numbers read leniently: left out, or likely to be."""
 
+    columns: list[str]  # all of them, in their order
     asked: list[str]
     numbers: list[str] = field(default_factory=list)
     text: list[str] = field(default_factory=list)
@@ -110,7 +111,7 @@ def plan_columns(
 ) -> Plan:
     """Sorts the files' columns. `roles` holds each table's columns of labels and domains."""
     columns = _survey(tables, roles)
-    plan = Plan(asked=named_columns(use, list(columns), "--use: the table"))
+    plan = Plan(list(columns), named_columns(use, list(columns), "--use: the table"))
     ignored = named_columns(ignore, [*columns, *chain(*roles)], "--ignore: the table")
     wanted = {n: c for n, c in columns.items() if n in plan.asked or not (c.cause or n in ignored)}
     for number, table in enumerate(tables):
