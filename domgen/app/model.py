@@ -183,7 +183,7 @@ def rate_account(detector: Alarm) -> str:
     return (
         f"Its threshold allows {100 * detector.false_alarm_rate:g}% false alarms, set on "
         f"{len(detector.calibration_):,} held-out benign flows.\nGoing by how the rate varied "
-        f"between stretches of them, expect {low} to {high} on more of the same traffic. "
+        f"between stretches of them, expect {low} to {high} on another such stretch. "
         "Traffic that changes further has no guarantee."
     )
 

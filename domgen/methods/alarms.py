@@ -15,7 +15,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import column_or_1d
 
 from . import conformal
-from .folds import FOLDS, STRETCHES_A_FOLD, Folds
+from .folds import Folds
 from .inputs import Codes, Estimator, Floats, encode
 
 # %% ../../nbs/methods/alarms.ipynb #57bce6af
@@ -44,8 +44,7 @@ class Alarm(ClassifierMixin, Estimator):
             self._learn(*folds.training(without=None), folds.rng)
             if (known := folds.recurring()).any():
                 scores[known] = self._safe_score(folds.benign[known])
-        held_out = folds.fold < count
-        return self._set_offset(scores[held_out], folds.stretch[held_out])
+        return self._set_offset(scores[folds.fold < count])
 
     def _folds(self, X: ArrayLike, y: ArrayLike | None, domains: ArrayLike | None) -> Folds:
         rows = self._rows(X, fitting=True)
@@ -54,24 +53,22 @@ class Alarm(ClassifierMixin, Estimator):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         return Folds(rows[~is_attack], rows[is_attack], families, self.false_alarm_rate, rng)
 
-    def _set_offset(self, scores: Floats, stretch: Codes) -> Self:
+    def _set_offset(self, scores: Floats) -> Self:
         """Shifts the scores so that the threshold for these held-out benign rows is zero."""
         self.offset_ = conformal.threshold(np.sort(scores), self.false_alarm_rate)
-        return self._set_threshold(scores - self.offset_, stretch, self.false_alarm_rate)
+        return self._set_threshold(scores - self.offset_, self.false_alarm_rate)
 
-    def _set_threshold(self, scores: Floats, stretch: Codes, rate: float) -> Self:
+    def _set_threshold(self, scores: Floats, rate: float) -> Self:
         calibration = np.sort(scores)
         self.threshold_ = conformal.threshold(calibration, rate)
         self.calibration_, self.false_alarm_rate = calibration, rate
-        self.rate_interval_ = conformal.rate_interval(scores > self.threshold_, stretch, rate)
+        self.rate_interval_ = conformal.rate_interval(scores > self.threshold_, rate)
         return self
 
     def calibrate(self, X: ArrayLike, false_alarm_rate: float | None = None) -> Self:
         """Sets the threshold from benign rows that `fit` did not see, at any rate."""
         rate = self.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
-        scores = self.decision_function(X)
-        stretch = np.arange(len(scores)) * FOLDS * STRETCHES_A_FOLD // len(scores)
-        return self._set_threshold(scores, stretch, rate)
+        return self._set_threshold(self.decision_function(X), rate)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Higher is more like an attack. A score above `threshold_` is an alarm."""

@@ -44,11 +44,11 @@ class Folds:
         n, plenty = len(benign), PLENTY * needed
         folds = max(min(FOLDS, have // needed), n // plenty)
         each = min(STRETCHES_A_FOLD, n // folds)
-        self.stretch = stretches(self._keys, folds * each)
+        stretch = stretches(self._keys, folds * each)
         turns = np.concatenate([rng.permutation(folds) for _ in range(each)])
-        sizes = np.bincount(turns[self.stretch], minlength=folds)
+        sizes = np.bincount(turns[stretch], minlength=folds)
         largest_first = np.argsort(-sizes, kind="stable").argsort()
-        self.fold = largest_first[turns[self.stretch]]
+        self.fold = largest_first[turns[stretch]]
         self.count = min(ceil(plenty * folds / n), int(np.count_nonzero(sizes)))
 
     def training(self, without: int | None) -> tuple[Floats, Floats, Codes]:

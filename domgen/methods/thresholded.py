@@ -83,6 +83,6 @@ def fit_stacked(
     fit_many = import_module("domgen.methods.stacking").fit_many  # only networks need torch
     fit_many(networks, *map(np.concatenate, zip(*parts, strict=True)), rows=rows)
     for network, (model, folds) in zip(networks, pending, strict=True):
-        model.classifier_, held_out = network, folds.fold == 0
+        model.classifier_ = network
         if not network.diverged_:
-            model._set_offset(model._safe_score(folds.benign[held_out]), folds.stretch[held_out])
+            model._set_offset(model._safe_score(folds.benign[folds.fold == 0]))
