@@ -28,8 +28,9 @@ def _digest(value: object) -> str:
 
 
 def _stamp(files: Sequence[Path]) -> str:
-    modules = [m for m in resources.files("domgen.data").iterdir() if m.name.endswith(".py")]
-    code = sorted(module.read_bytes() for module in modules)
+    code = sorted(
+        path.read_bytes() for path in Path(str(resources.files("domgen.data"))).rglob("*.py")
+    )
     stats = [(str(f), (s := f.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for f in files]
     return _digest([code, np.__version__, stats])  # NumPy draws the sample
 

@@ -47,13 +47,13 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def code_version() -> str:
-    """A hash of the source of the layers that a job can run."""
+    """A hash of the source that a job can run: all but the commands and nbdev's index."""
     package = Path(*import_module("domgen").__path__)
-    layers = ["measures", "training", "methods", "study"]
-    paths = [path for layer in layers for path in sorted((package / layer).glob("*.py"))]
-    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[
-        :16
-    ]
+    paths = sorted(
+        set(package.rglob("*.py")) - {*package.glob("app/**/*.py"), package / "_modidx.py"}
+    )
+    source = "".join(path.read_text("utf-8") for path in paths)
+    return hashlib.sha256(source.encode()).hexdigest()[:16]
 
 # %% ../../nbs/study/runner.ipynb #c04535ff
 Outcome = tuple[int, str | None, str]  # the job's place, its result as JSON or None, and its error
