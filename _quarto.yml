@@ -64,13 +64,13 @@ website:
           - results/synthetic.ipynb
       - section: "Rényi information"
         contents:
-          - measures/kernels.ipynb
-          - measures/renyi.ipynb
-          - measures/order_two.ipynb
-          - measures/tiles.ipynb
-          - measures/information.ipynb
-          - measures/lanczos.ipynb
-          - measures/plain.ipynb
+          - measures/information/kernels.ipynb
+          - measures/information/renyi.ipynb
+          - measures/information/order_two.ipynb
+          - measures/information/tiles.ipynb
+          - measures/information/mutual_information.ipynb
+          - measures/information/lanczos.ipynb
+          - measures/information/plain.ipynb
       - section: "Many networks at once"
         contents:
           - training/layers.ipynb
@@ -79,62 +79,62 @@ website:
           - training/replay.ipynb
           - training/devices.ipynb
           - training/state.ipynb
-          - methods/feeds.ipynb
-          - methods/stacking.ipynb
+          - methods/networks/training_rows.ipynb
+          - methods/networks/stacking.ipynb
       - section: "MTLS-RED and its rivals"
         contents:
           - methods/scaling.ipynb
-          - methods/network.ipynb
-          - methods/autoencoder.ipynb
-          - methods/mtlsred.ipynb
-          - measures/alignment.ipynb
-          - methods/mmdae.ipynb
-          - methods/coral.ipynb
-          - methods/nsae.ipynb
+          - methods/networks/network.ipynb
+          - methods/networks/autoencoder.ipynb
+          - methods/networks/mtlsred.ipynb
+          - measures/information/alignment.ipynb
+          - methods/networks/mmdae.ipynb
+          - methods/networks/coral.ipynb
+          - methods/networks/nsae.ipynb
           - methods/trees.ipynb
-          - methods/novelty.ipynb
+          - methods/detector/benign_only.ipynb
       - section: "ESRand"
         contents:
           - methods/windows.ipynb
-          - measures/fourier.ipynb
-          - measures/ellipsoid.ipynb
-          - measures/axes.ipynb
-          - measures/focal.ipynb
-          - measures/invariance.ipynb
-          - measures/vat.ipynb
-          - methods/fourier_projection.ipynb
-          - methods/summaries.ipynb
-          - methods/esrand.ipynb
+          - measures/geometry/fourier.ipynb
+          - measures/geometry/ellipsoid.ipynb
+          - measures/geometry/axes.ipynb
+          - measures/geometry/focal.ipynb
+          - measures/geometry/invariance.ipynb
+          - measures/geometry/vat.ipynb
+          - methods/esrand/fourier_projection.ipynb
+          - methods/esrand/summaries.ipynb
+          - methods/esrand/esrand.ipynb
       - section: "ESRand's rivals"
         contents:
-          - methods/linear_svm.ipynb
-          - methods/projected.ipynb
-          - methods/dica.ipynb
-          - methods/contractive.ipynb
-          - methods/undobias.ipynb
-          - methods/lresvm.ipynb
-          - methods/window_statistics.ipynb
+          - methods/esrand/linear_svm.ipynb
+          - methods/esrand/projected.ipynb
+          - methods/esrand/dica.ipynb
+          - methods/esrand/contractive.ipynb
+          - methods/esrand/undobias.ipynb
+          - methods/esrand/lresvm.ipynb
+          - methods/esrand/window_statistics.ipynb
       - section: "Detector"
         contents:
-          - methods/conformal.ipynb
+          - methods/detector/conformal.ipynb
           - repeats.ipynb
-          - methods/folds.ipynb
-          - methods/alarms.ipynb
-          - methods/thresholded.ipynb
-          - methods/crosses.ipynb
-          - methods/rank_distance.ipynb
-          - methods/rarity.ipynb
-          - methods/excess.ipynb
-          - methods/relations.ipynb
-          - methods/tree_paths.ipynb
-          - methods/detector.ipynb
+          - methods/detector/folds.ipynb
+          - methods/detector/alarms.ipynb
+          - methods/detector/thresholded.ipynb
+          - methods/detector/crosses.ipynb
+          - methods/detector/rank_distance.ipynb
+          - methods/detector/rarity.ipynb
+          - methods/detector/excess.ipynb
+          - methods/detector/relations.ipynb
+          - methods/detector/tree_paths.ipynb
+          - methods/detector/detector.ipynb
           - guides/detector_ablation.ipynb
       - section: "WindowClassifier"
         contents:
-          - methods/channels.ipynb
-          - methods/window_features.ipynb
-          - methods/discriminant.ipynb
-          - methods/window_classifier.ipynb
+          - methods/window_classifier/channels.ipynb
+          - methods/window_classifier/window_features.ipynb
+          - methods/window_classifier/discriminant.ipynb
+          - methods/window_classifier/window_classifier.ipynb
           - guides/window_ablation.ipynb
       - section: "Reference"
         contents:
@@ -148,6 +148,7 @@ website:
       - section: "Inside: reading data"
         contents:
           - data/dataset.ipynb
+          - data/errors.ipynb
           - data/sources.ipynb
           - data/records.ipynb
           - data/parquet.ipynb
@@ -158,23 +159,23 @@ website:
           - data/columns.ipynb
           - data/shortcuts.ipynb
           - data/sampling.ipynb
-          - data/separation.ipynb
-          - data/audit.ipynb
+          - data/audit/separation.ipynb
+          - data/audit/audit.ipynb
           - data/atomic.ipynb
           - data/examples.ipynb
       - section: "Inside: the data sets"
         contents:
-          - data/catalogue.ipynb
-          - data/loading.ipynb
-          - data/cache.ipynb
-          - data/download.ipynb
-          - data/synthetic.ipynb
+          - data/datasets/catalogue.ipynb
+          - data/datasets/loading.ipynb
+          - data/datasets/cache.ipynb
+          - data/datasets/download.ipynb
+          - data/datasets/synthetic.ipynb
           - data/families.ipynb
-          - data/flow_files.ipynb
-          - data/flow_draw.ipynb
-          - data/flows.ipynb
-          - data/recordings.ipynb
-          - data/activities.ipynb
+          - data/datasets/flow_files.ipynb
+          - data/datasets/flow_draw.ipynb
+          - data/datasets/flows.ipynb
+          - data/datasets/recordings.ipynb
+          - data/datasets/activities.ipynb
       - section: "Inside: a study"
         contents:
           - study/run.ipynb
@@ -186,45 +187,43 @@ website:
           - study/verdicts.ipynb
           - study/registry.ipynb
           - study/trials.ipynb
-          - study/ranking.ipynb
-          - study/choices.ipynb
-          - study/classes.ipynb
+          - study/report/ranking.ipynb
+          - study/selection.ipynb
+          - study/table_study.ipynb
           - study/provenance.ipynb
-          - study/tables.ipynb
-          - study/style.ipynb
-          - study/fonts.ipynb
-          - study/report.ipynb
+          - study/report/tables.ipynb
+          - study/report/style.ipynb
+          - study/report/fonts.ipynb
+          - study/report/page.ipynb
       - section: "Inside: studies of flows"
         contents:
-          - study/flows.ipynb
-          - study/designs.ipynb
+          - study/flow_study.ipynb
+          - study/papers/designs.ipynb
           - study/splits.ipynb
           - study/detection.ipynb
-          - study/family_tables.ipynb
-          - study/correlations.ipynb
-          - study/sensitivity.ipynb
-          - study/latents.ipynb
-          - study/claims.ipynb
-          - study/flow_advice.ipynb
-          - study/flow_report.ipynb
-          - study/detector_ablation.ipynb
+          - study/report/family_tables.ipynb
+          - study/papers/correlations.ipynb
+          - study/papers/sensitivity.ipynb
+          - study/papers/latents.ipynb
+          - study/papers/mtlsred_claims.ipynb
+          - study/report/flow_advice.ipynb
+          - study/report/flow_report.ipynb
       - section: "Inside: studies of recordings"
         contents:
-          - study/recordings.ipynb
+          - study/recording_study.ipynb
           - study/subjects.ipynb
           - study/levels.ipynb
           - study/recognisers.ipynb
           - study/recording_rivals.ipynb
           - study/subject_trials.ipynb
-          - study/esrand_claims.ipynb
-          - study/recording_figures.ipynb
-          - study/recording_report.ipynb
-          - study/window_ablation.ipynb
+          - study/papers/esrand_claims.ipynb
+          - study/papers/recording_figures.ipynb
+          - study/report/recording_report.ipynb
       - section: "Inside: the commands"
         contents:
           - data/ingest/labels.ipynb
           - app/roles.ipynb
-          - data/ingest/choice.ipynb
+          - data/ingest/column_plan.ipynb
           - data/ingest/features.ipynb
           - data/ingest/candidates.ipynb
           - data/ingest/profile.ipynb
@@ -233,8 +232,8 @@ website:
           - app/evaluate.ipynb
           - app/model.ipynb
           - app/fit.ipynb
-          - app/tally.ipynb
-          - app/carried.ipynb
+          - app/label_scores.ipynb
+          - app/kept_columns.ipynb
           - app/outputs.ipynb
           - app/new_rows.ipynb
           - app/predict.ipynb

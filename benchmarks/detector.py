@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks.harness import FULL, Result, best_time, peak_mb
 from benchmarks.samples import Sample, random_flows, real_flows
-from domgen.methods.detector import Detector
+from domgen.methods.detector.detector import Detector
 
 RIVAL = "HistGradientBoostingClassifier"
 COLUMNS = 77  # as many as CICFlowMeter gives

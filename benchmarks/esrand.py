@@ -15,7 +15,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 import domgen
 from benchmarks.harness import FULL, Result, best_time, in_turns, peak_mb, real_rows
-from domgen.methods.projected import Projected
+from domgen.methods.esrand.projected import Projected
 
 Array = NDArray[Any]
 Rows = tuple[Array, Array, Array]  # readings, activities and subjects

@@ -10,7 +10,7 @@ from benchmarks.harness import Result, best_time
 from benchmarks.information import random_pair, with_gradient
 from benchmarks.samples import random_flows
 from benchmarks.training import plain_seconds, sweep
-from domgen.measures.information import mutual_information
+from domgen.measures.information.mutual_information import mutual_information
 
 
 def timed(work: Callable[[], object], repeats: int) -> tuple[float, float]:

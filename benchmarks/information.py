@@ -9,7 +9,7 @@ from torch import Tensor
 from benchmarks import plain
 from benchmarks.harness import Result, best_time, in_turns, peak_mb
 from benchmarks.samples import real_flows
-from domgen.measures.information import mutual_information
+from domgen.measures.information.mutual_information import mutual_information
 
 
 def with_latent(x: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -18,7 +18,7 @@ def real_flows(n: int) -> Sample | None:
     """Rows of CSE-CIC-IDS2018, if DOMGEN_DATA holds them."""
     if real_rows("cicids2018") is None:
         return None
-    from domgen.data.catalogue import load_dataset
+    from domgen.data.datasets.loading import load_dataset
 
     flows = load_dataset("cicids2018")
     rows = np.random.default_rng(0).choice(len(flows.y), n, replace=False)

@@ -16,7 +16,7 @@ from benchmarks.harness import FULL, ROOT, Result, best_time, peak_mb, real_rows
 from benchmarks.samples import random_flows
 from benchmarks.training import STEPS, plain_seconds
 from domgen.data.dataset import Dataset
-from domgen.data.synthetic import synthetic
+from domgen.data.datasets.synthetic import synthetic
 from domgen.study.metrics import ranking_metrics
 from domgen.study.splits import Splitter
 

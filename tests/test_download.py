@@ -10,9 +10,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from publishers import write_dsa
 
-from domgen.data.catalogue import DATASETS, Download, load_dataset
-from domgen.data.dataset import DomgenError
-from domgen.data.download import download, list_datasets
+from domgen.data.datasets.catalogue import DATASETS, Download
+from domgen.data.datasets.download import download, list_datasets
+from domgen.data.datasets.loading import load_dataset
+from domgen.data.errors import DomgenError
 from domgen.data.sources import files_below
 
 

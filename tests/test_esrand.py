@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.svm import LinearSVC
 
 import domgen
-from domgen.methods import esrand, fourier_projection
+from domgen.methods.esrand import esrand, fourier_projection
 
 RNG = np.random.default_rng(0)
 SUBJECTS, CODES = np.divmod(np.arange(1800) // 200, 3)

@@ -5,20 +5,20 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork
-from domgen.methods.alarms import Alarm
-from domgen.methods.contractive import ContractiveAutoencoder
-from domgen.methods.detector import Detector
-from domgen.methods.dica import DICA, UDICA
-from domgen.methods.esrand import ESRand
-from domgen.methods.fourier_projection import FourierProjection
-from domgen.methods.linear_svm import LinearSVM
-from domgen.methods.lresvm import LRESVM
-from domgen.methods.novelty import BenignOnly
-from domgen.methods.projected import NearestNeighbour, Projected
+from domgen.methods.detector.alarms import Alarm
+from domgen.methods.detector.benign_only import BenignOnly
+from domgen.methods.detector.detector import Detector
+from domgen.methods.esrand.contractive import ContractiveAutoencoder
+from domgen.methods.esrand.dica import DICA, UDICA
+from domgen.methods.esrand.esrand import ESRand
+from domgen.methods.esrand.fourier_projection import FourierProjection
+from domgen.methods.esrand.linear_svm import LinearSVM
+from domgen.methods.esrand.lresvm import LRESVM
+from domgen.methods.esrand.projected import NearestNeighbour, Projected
+from domgen.methods.esrand.undobias import UndoBias
 from domgen.methods.scaling import Scaler
 from domgen.methods.trees import BoostedTrees
-from domgen.methods.undobias import UndoBias
-from domgen.methods.window_classifier import WindowClassifier
+from domgen.methods.window_classifier.window_classifier import WindowClassifier
 
 
 class ColumnScaler(Scaler):

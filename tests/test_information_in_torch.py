@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 from torch.testing import assert_close
 
 from domgen import joint_entropy, mutual_information, renyi_entropy
-from domgen.measures import plain
+from domgen.measures.information import plain
 
 
 def sample(*shape, dtype=torch.float64):

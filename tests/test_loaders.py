@@ -15,11 +15,13 @@ import pytest
 from publishers import COLUMNS, IDS2018, IOMT, IOT, flows, write_dataset
 from scipy.stats import kstest
 
-from domgen.data import cache, loading, reader
-from domgen.data.audit import audit
-from domgen.data.catalogue import DATASETS, load_dataset
+from domgen.data import reader
+from domgen.data.audit.audit import audit
 from domgen.data.columns import column_key
-from domgen.data.dataset import DomgenError
+from domgen.data.datasets import cache, loading
+from domgen.data.datasets.catalogue import DATASETS
+from domgen.data.datasets.loading import load_dataset
+from domgen.data.errors import DomgenError
 
 SHORTCUTS = {
     39: {"Number", "Tot sum", "ack_count", "syn_count", "fin_count", "rst_count"},
@@ -152,7 +154,7 @@ def test_an_archive_beside_its_files_is_read_once(tmp_path):
 
 
 def test_files_of_the_published_size_are_no_excerpt(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules["domgen.data.flows"].PUBLISHED_ROWS, "ciciomt", 60)
+    monkeypatch.setitem(sys.modules["domgen.data.datasets.flows"].PUBLISHED_ROWS, "ciciomt", 60)
     write_dataset("ciciomt", tmp_path, rows=5)
     assert not load_dataset("ciciomt", tmp_path, max_rows=2).excerpt
     for file in list(tmp_path.rglob("ARP*")):
@@ -248,7 +250,7 @@ def test_the_cache_notices_changes(tmp_path, monkeypatch):
 
 
 def test_the_catalogue_is_light():
-    code = "import sys, domgen.data.catalogue; print(*sys.modules)"
+    code = "import sys, domgen.data.datasets.catalogue; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pandas", "polars", "pyarrow", "requests"} & set(loaded)
 

@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from publishers import zipped
 
 from domgen.data import reader, sources
-from domgen.data.dataset import DomgenError
+from domgen.data.errors import DomgenError
 from domgen.data.reader import Table
 from domgen.data.shortcuts import identifier_columns
 from domgen.data.sources import Source, find_sources

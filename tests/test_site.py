@@ -39,7 +39,7 @@ def page():
 
 
 def test_equations_are_typeset_and_search_finds_a_page(page):
-    page.goto("/measures/order_two.html")
+    page.goto("/measures/information/order_two.html")
     expect(page.locator(".math.display .katex").first).to_be_visible()
     assert page.locator(".math .katex").count() == page.locator(".math").count() > 5
     assert page.locator(".katex-error").count() == 0
@@ -51,7 +51,13 @@ def test_equations_are_typeset_and_search_finds_a_page(page):
 
 def test_pages_fit_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
-    for name in ["index", "scorecard", "results/ciciomt", "results/dsa", "measures/order_two"]:
+    for name in [
+        "index",
+        "scorecard",
+        "results/ciciomt",
+        "results/dsa",
+        "measures/information/order_two",
+    ]:
         page.goto(f"/{name}.html")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
 

@@ -12,13 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
 from domgen import Dataset, DomgenError, load_dataset, run_study
-from domgen.study.choices import chosen_scores
-from domgen.study.designs import DESIGNS
-from domgen.study.flow_report import CRITERIA
-from domgen.study.flows import QUICK
+from domgen.study.flow_study import QUICK
+from domgen.study.papers.designs import DESIGNS
 from domgen.study.plan import Study
 from domgen.study.registry import methods_of
+from domgen.study.report.flow_report import CRITERIA
 from domgen.study.scores import COLUMNS, where
+from domgen.study.selection import chosen_scores
 from domgen.study.splits import Splitter
 from domgen.study.trials import features, fit_trials, trials_of
 

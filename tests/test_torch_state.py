@@ -13,7 +13,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import domgen
 from domgen.measures import threads
-from domgen.methods import fourier_projection, network, stacking, trees
+from domgen.methods import trees
+from domgen.methods.esrand import fourier_projection
+from domgen.methods.networks import network, stacking
 
 X = np.random.default_rng(0).normal(size=(120, 5))
 Y, DOMAINS = X[:, 0] > 0, np.arange(120) % 3

@@ -6,7 +6,7 @@ import sklearn
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
 from domgen import WindowClassifier, cut_windows, load, save
-from domgen.study.window_ablation import RIVAL, WHOLE, score_fold, views
+from tools.window_ablation import RIVAL, WHOLE, score_fold, views
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

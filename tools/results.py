@@ -12,8 +12,9 @@ from typing import Any
 
 import papermill
 
-from domgen.data.catalogue import DATASETS, load_dataset
-from domgen.data.dataset import DomgenError
+from domgen.data.datasets.catalogue import DATASETS
+from domgen.data.datasets.loading import load_dataset
+from domgen.data.errors import DomgenError
 
 ROOT = Path(__file__).parent.parent
 KEPT, WORK = ROOT / "nbs" / "results", ROOT / "results"

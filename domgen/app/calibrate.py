@@ -22,9 +22,10 @@ from .new_rows import NewRows
 from .outputs import check_model_output
 from .roles import Names, as_list, may_be_the_label, tag_if_present
 from .streams import Draw, Files, open_tables
-from ..data.dataset import DomgenError, SourceFile
+from ..data.errors import DomgenError
 from ..data.ingest.labels import Tag, among, label_keys, listed
 from ..data.reader import Table
+from ..data.sources import SourceFile
 
 # %% ../../nbs/app/calibrate.ipynb #7e1ce169
 CALIBRATION_ROWS = 200_000

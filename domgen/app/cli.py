@@ -20,7 +20,7 @@ from typer import Argument, Context, Exit, Option, Typer, TyperException
 
 from .. import __version__
 from . import options as opt
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from ..processes import is_out_of_memory, supervised
 
 # %% ../../nbs/app/cli.ipynb #a47dbf71

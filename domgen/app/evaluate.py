@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 from .gather import Gathered, account, gather
 from .roles import Names, Roles, as_list
 from .streams import Files, open_tables
-from ..data.audit import Audit
-from ..data.audit import audit as audit_dataset
-from ..data.catalogue import DATASETS
-from ..data.dataset import DomgenError
+from ..data.audit.audit import Audit
+from ..data.audit.audit import audit as audit_dataset
+from ..data.datasets.catalogue import DATASETS
+from ..data.errors import DomgenError
 from ..data.ingest.labels import listed
 from ..data.reader import Table
 

@@ -24,12 +24,12 @@ from .outputs import check_model_output
 from .roles import Names, Roles
 from .state import METHODS, storable_class
 from .streams import Files, open_tables
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from ..data.ingest.labels import label_key, listed, matches
 from ..data.ingest.profile import Profile
-from ..methods.alarms import Alarm
-from ..methods.projected import Projected
-from ..methods.thresholded import Thresholded, fitted_copy
+from ..methods.detector.alarms import Alarm
+from ..methods.detector.thresholded import Thresholded, fitted_copy
+from ..methods.esrand.projected import Projected
 from ..methods.windows import cut_windows
 
 # %% ../../nbs/app/fit.ipynb #3378241a

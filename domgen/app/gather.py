@@ -19,10 +19,11 @@ from numpy.typing import NDArray
 from .roles import Roles
 from .streams import Draw, batches_of
 from ..data.columns import match_columns
-from ..data.dataset import Dataset, DomgenError, SourceFile
+from ..data.dataset import Dataset
+from ..data.errors import DomgenError
 from ..data.families import related_attacks
 from ..data.ingest.candidates import Candidates, require_features
-from ..data.ingest.choice import Plan, plan_columns
+from ..data.ingest.column_plan import Plan, plan_columns
 from ..data.ingest.features import Features
 from domgen.data.ingest.labels import (
     Spellings,
@@ -37,6 +38,7 @@ from domgen.data.ingest.labels import (
 )
 from ..data.reader import Table
 from ..data.shortcuts import lenient_numbers
+from ..data.sources import SourceFile
 
 # %% ../../nbs/app/gather.ipynb #53f103d9
 MAX_CLASSES = 200

@@ -19,13 +19,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from .model_file import load
 from ..data.columns import column_key
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from ..data.ingest.features import Features
 from ..data.ingest.labels import from_name, label_keys
 from ..data.ingest.profile import Profile
-from ..methods import conformal
-from ..methods.alarms import Alarm
-from ..methods.thresholded import both_classes
+from ..methods.detector import conformal
+from ..methods.detector.alarms import Alarm
+from ..methods.detector.thresholded import both_classes
 from ..methods.windows import WindowEstimator, Windows, cut_windows, readings, row_by_row, vote
 
 # %% ../../nbs/app/model.ipynb #20d5ae4d

@@ -19,7 +19,7 @@ import safetensors.numpy
 from .. import __version__
 from .state import Arrays, flatten, rebuild
 from ..data.atomic import atomic_path
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from ..data.sources import refuse_lfs_pointer
 
 # %% ../../nbs/app/model_file.ipynb #dab904d0

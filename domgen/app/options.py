@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 
 # %% ../../nbs/app/options.ipynb #a12b0292
 def several(name: str, metavar: str, text: str) -> Any:

@@ -20,11 +20,11 @@ import pyarrow.parquet as pq
 
 from .model_file import is_model_file
 from ..data.atomic import atomic_path, refuse_to_replace
-from ..data.catalogue import cache_folder
-from ..data.dataset import DomgenError
+from ..data.datasets.catalogue import cache_folder
+from ..data.errors import DomgenError
 from ..data.reader import Table
 from ..data.sources import file_sha256, sources_in
-from ..study.tables import FORMULA
+from ..study.report.tables import FORMULA
 
 # %% ../../nbs/app/outputs.ipynb #a56ec41a
 STANDARD_OUTPUT = "-"

@@ -15,9 +15,9 @@ import polars as pl
 
 from ..data.cells import holds_numbers
 from ..data.columns import column_key, words_of
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from ..data.ingest.candidates import named_like_a_label
-from ..data.ingest.choice import named_columns
+from ..data.ingest.column_plan import named_columns
 from ..data.ingest.labels import Tag, from_name, label_keys, matches, require_labels
 from ..data.reader import Table
 from ..data.shortcuts import identifier_columns

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from ..data.reader import Batch, Table
 from ..data.sampling import Sample
 from ..data.sources import find_sources
@@ -52,8 +52,10 @@ class Draw:
             names = rows.select(pl.concat_str(groups, separator="\0")).to_series()
             for name in names.unique(maintain_order=True):
                 self._strata.setdefault(name, len(self._strata))
-            lots = self._rng.random(n) if self._rng else self.seen + np.arange(n, dtype=float)
-            self._sample.offer(0, rows, names.replace_strict(self._strata).to_numpy(), lots)
+            sample_keys = (
+                self._rng.random(n) if self._rng else self.seen + np.arange(n, dtype=float)
+            )
+            self._sample.offer(0, rows, names.replace_strict(self._strata).to_numpy(), sample_keys)
             self.seen += n
 
     def rows(self) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .dataset import DomgenError
+from .errors import DomgenError
 
 # %% ../../nbs/data/atomic.ipynb #5629a7e6
 def refuse_to_replace(path: Path, reason: str) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .dataset import DomgenError
+from .errors import DomgenError
 
 # %% ../../nbs/data/cells.ipynb #fd18783d
 _DURATIONS = [

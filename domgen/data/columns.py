@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
-from .dataset import DomgenError
+from .errors import DomgenError
 
 # %% ../../nbs/data/columns.ipynb #1fac2686
 _WORDS = {

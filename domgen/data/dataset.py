@@ -13,22 +13,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from domgen.data.ingest.candidates import Candidates
+    from domgen.data.sources import SourceFile
 
 # %% auto #0
-__all__ = ['DomgenError', 'SourceFile', 'Dataset']
-
-# %% ../../nbs/data/dataset.ipynb #24daae0e
-class DomgenError(ValueError):
-    """A mistake in a user's files or arguments."""
-
-
-@dataclass(frozen=True)
-class SourceFile:
-    """One file that was read: its path below the data folder, its SHA-256 and its data rows."""
-
-    name: str
-    sha256: str
-    rows: int
+__all__ = ['Dataset']
 
 # %% ../../nbs/data/dataset.ipynb #0f4ffe42
 @dataclass

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from .dataset import DomgenError
+from .errors import DomgenError
 
 # %% ../../nbs/data/header.ipynb #07bc36ab
 MAX_COLUMNS = 10_000

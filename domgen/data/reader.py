@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from .cells import NumberFormat, holds_numbers
-from .dataset import DomgenError
+from .errors import DomgenError
 from .header import SNIFFED_LINES, Header, find_header, unique_names
 from .parquet import parquet_blocks, parquet_columns
 from .records import MAX_LINE, split_records, utf8_chunks

@@ -17,7 +17,7 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
-from .dataset import DomgenError
+from .errors import DomgenError
 from .marks import Marks, Places
 from .sources import Source
 from ..memory import keep_freed_memory

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_UNPACKED', 'MAX_GROWTH', 'MAX_NESTING', 'PARQUET_START', 'TABLES', 'PLAIN_TEXT', 'refuse_lfs_pointer', 'Source',
-           'file_sha256', 'natural_order', 'files_below', 'sources_in', 'find_sources', 'FileLog']
+           'file_sha256', 'natural_order', 'files_below', 'sources_in', 'find_sources', 'SourceFile', 'FileLog']
 
 # %% ../../nbs/data/sources.ipynb #4b7152d5
 import bz2
@@ -31,7 +31,7 @@ from typing import IO, Any, cast
 
 import pyarrow as pa
 
-from .dataset import DomgenError, SourceFile
+from .errors import DomgenError
 
 # %% ../../nbs/data/sources.ipynb #1350ecf2
 MAX_UNPACKED = 64 * 10**9
@@ -243,6 +243,15 @@ def find_sources(paths: str | Path | Iterable[str | Path]) -> list[Source]:
     return list(found.values())
 
 # %% ../../nbs/data/sources.ipynb #f2ec24e7
+@dataclass(frozen=True)
+class SourceFile:
+    """One file that was read: its path below the data folder, its SHA-256 and its data rows."""
+
+    name: str
+    sha256: str
+    rows: int
+
+
 class FileLog:
     """The rows read from each file, and its hash, which `pool` or a thread of its own finds."""
 

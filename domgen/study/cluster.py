@@ -13,7 +13,7 @@ from uuid import uuid4
 
 import distributed
 
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from .runner import Job, Outcome, attempt, code_version
 
 # %% ../../nbs/study/cluster.ipynb #6faefc3a

@@ -13,8 +13,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.dataset import Dataset, DomgenError
-from .report import Section
+from ..data.dataset import Dataset
+from ..data.errors import DomgenError
+from .report.page import Section
 from .runner import Job, Remote, run_jobs
 from .verdicts import Verdict
 

@@ -12,12 +12,12 @@ from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
-from ..data.audit import audit
-from ..data.catalogue import DATASETS
+from ..data.audit.audit import audit
+from ..data.datasets.catalogue import DATASETS
 from .plan import Findings, Study
-from .report import Block, Section
+from .report.page import Block, Section
+from .report.tables import ReportTable
 from .runner import code_version, library_versions
-from .tables import Table
 
 # %% ../../nbs/study/provenance.ipynb #ecb160e2
 def caveats(study: Study) -> list[str]:
@@ -74,7 +74,7 @@ def data_section(study: Study) -> Section:
         if len(frame):
             shown = frame.map(_figure).set_index(frame.columns[0])
             name = "audit-" + re.sub(r"\W+", "-", title.lower())
-            blocks.append(Table(name, shown, title, folded=True))
+            blocks.append(ReportTable(name, shown, title, folded=True))
     return Section("The data", blocks)
 
 

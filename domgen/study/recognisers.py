@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..data.dataset import DomgenError
+from ..data.errors import DomgenError
 from .plan import Study
 from .registry import Method, Settings, grid
 

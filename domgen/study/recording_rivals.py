@@ -17,9 +17,9 @@ from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
 from ..methods.class_scores import ScoringClassifier
+from ..methods.esrand.window_statistics import window_statistics
 from ..methods.inputs import Floats
 from ..methods.scaling import Scaler
-from ..methods.window_statistics import window_statistics
 from ..methods.windows import WindowEstimator, Windows
 
 # %% ../../nbs/study/recording_rivals.ipynb #23135910

@@ -15,8 +15,8 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
-from ..data.dataset import DomgenError
-from ..methods.thresholded import Thresholded
+from ..data.errors import DomgenError
+from ..methods.detector.thresholded import Thresholded
 from .plan import Study
 
 # %% ../../nbs/study/registry.ipynb #1a5f398d

@@ -21,19 +21,21 @@ import pandas as pd
 from filelock import FileLock
 
 from ..data.atomic import refuse_to_replace
-from ..data.catalogue import entry_of, load_dataset
-from ..data.dataset import Dataset, DomgenError
+from ..data.dataset import Dataset
+from ..data.datasets.catalogue import entry_of
+from ..data.datasets.loading import load_dataset
+from ..data.errors import DomgenError
 from ..data.sources import file_sha256
 from .plan import Study, choose
 from .provenance import caveats, data_section, label, manifest
-from .report import Report, Section
+from .report.page import Report, Section
+from .report.style import styled
+from .report.tables import spreadsheet_text
 from .runner import write_file
-from .style import styled
-from .tables import spreadsheet_text
 from .verdicts import Verdict
 
 # %% ../../nbs/study/run.ipynb #cd8fba72
-STUDIES = {"flows": "flows", "recordings": "recordings", "table": "classes"}
+STUDIES = {"flows": "flow_study", "recordings": "recording_study", "table": "table_study"}
 SELECTIONS = ["source", "leave-one-domain-out", "oracle"]
 
 

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..data.dataset import Dataset, DomgenError
+from ..data.dataset import Dataset
+from ..data.errors import DomgenError
 from ..data.families import BENIGN
 from ..data.ingest.candidates import require_features
 from ..data.ingest.features import Features

@@ -18,8 +18,8 @@ import pandas as pd
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from ..methods.esrand.projected import Projected
 from ..methods.inputs import Codes, Floats
-from ..methods.projected import Projected
 from ..methods.scaling import Scaler
 from ..methods.windows import is_reading, row_by_row
 from .levels import LEVELS, Fitted, measure

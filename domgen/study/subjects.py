@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..data.dataset import Dataset, DomgenError
+from ..data.dataset import Dataset
+from ..data.errors import DomgenError
 from ..data.ingest.candidates import Candidates, require_features
 from ..methods.inputs import Codes, encode
 from ..methods.windows import cut_windows, is_reading

@@ -23,8 +23,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..data.ingest.candidates import Candidates
 from ..data.ingest.features import Features
+from ..methods.detector.thresholded import fit_stacked
 from ..methods.inputs import Estimator
-from ..methods.thresholded import fit_stacked
 from .plan import Study
 from .registry import Method, Settings
 from .runner import Job

@@ -10,10 +10,10 @@ import domgen
 from domgen.app.gather import gather
 from domgen.app.roles import Roles
 from domgen.app.streams import open_tables
-from domgen.study.classes import domain_splits
-from domgen.study.flows import QUICK
+from domgen.study.flow_study import QUICK
 from domgen.study.scores import where
 from domgen.study.splits import Splitter
+from domgen.study.table_study import domain_splits
 
 SMALL = {"quick": True, "seeds": 1, "tune": False, "workers": 1, "progress": False}
 DETECT = {"label": "Label", "benign": "Benign"}

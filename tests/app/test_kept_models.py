@@ -11,7 +11,7 @@ import pytest
 import domgen
 from domgen.app.model_file import FORMAT
 from domgen.app.state import STORABLE
-from domgen.methods.thresholded import fitted_copy
+from domgen.methods.detector.thresholded import fitted_copy
 from domgen.methods.windows import WindowEstimator
 
 MODELS = Path(__file__).parent / "models"

@@ -17,7 +17,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..columns import words_of
-from ..dataset import DomgenError
+from ..errors import DomgenError
 from .features import Features, commonest
 from .labels import label_keys, listed
 from ..reader import HEAD_ROWS

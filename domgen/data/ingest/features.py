@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..columns import match_columns
-from ..dataset import DomgenError
+from ..errors import DomgenError
 from .labels import label_keys, listed
 from ..reader import Table
 

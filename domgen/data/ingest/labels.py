@@ -18,7 +18,7 @@ from statistics import median
 import polars as pl
 
 from ..columns import match_columns
-from ..dataset import DomgenError
+from ..errors import DomgenError
 from ..reader import Batch, Table
 
 # %% ../../../nbs/data/ingest/labels.ipynb #9438910d

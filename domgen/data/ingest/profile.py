@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dataset import DomgenError
+from ..errors import DomgenError
 from ...repeats import distinct, row_keys
 
 # %% ../../../nbs/data/ingest/profile.ipynb #7f653dcd
@@ -35,7 +35,7 @@ def _shares(column: Values, edges: Values) -> Values:
 
 def _amounts(column: Values) -> Values:
     """The values that a change of unit would change."""
-    return column[np.isfinite(column) & (column != 0)]
+    return np.asarray(column[np.isfinite(column) & (column != 0)])
 
 
 def _is_whole(values: Values) -> NDArray[np.bool_]:
