@@ -73,7 +73,7 @@ class Spellings:
             return
         if (numbers % 1 != 0).sum() > 10 or median(rows) < 3:
             raise DomgenError(
-                f"{self.what} holds continuous numbers, such as {listed(list(self._seen)[:3])}, "
+                f"{self.what} holds continuous numbers, such as {numbers[0]:g} and {numbers[1]:g}, "
                 "and domgen predicts classes. Name a column of classes, or group the numbers."
             )
 

@@ -182,7 +182,7 @@ def fit_many(
     if len(set(map(id, networks))) < len(networks):
         raise ValueError("estimators holds the same object twice; clone it")
     for network in networks:
-        if not isinstance(network, Stackable):
+        if not hasattr(network, "_losses"):
             raise ValueError(f"fit_many stacks domgen's networks, and {network!r} is not one")
         check_rules(network, network._rules)
     apart = isinstance(domains, list | tuple) and any(
