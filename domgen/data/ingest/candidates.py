@@ -74,7 +74,9 @@ def unfit(values: pl.Series, about: pl.DataFrame, cased: bool = False) -> str:
     `about` has each row's `label`, `class` and `domain`.
     """
     is_text, labels, classes = values.dtype == pl.String, about["label"], about["class"]
-    if (cause := _uninformative(values)) or cased or "proto" in values.name.lower():
+    if cased and (values != "").any():
+        return ""
+    if (cause := _uninformative(values)) or "proto" in values.name.lower():
         return cause
     if is_text and (values == values[0]).all():
         return "is text that never changes"
