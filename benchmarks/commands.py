@@ -93,7 +93,7 @@ def predicting(folder: Path, rows: int) -> Result:
     model = folder / "flows.model"
     baseline, _ = run_command([sys.executable, "-c", PANDAS_PREDICT, model, source, output])
     theirs = pl.read_csv(output)["score"]
-    seconds, peak = run_command([*DOMGEN, "predict", model, source, "-o", output])
+    seconds, peak = run_command([*DOMGEN, "predict", model, source, "-o", output, "--overwrite"])
     np.testing.assert_allclose(pl.read_csv(output)["score"], theirs, rtol=1e-4, atol=1e-4)
     return Result(
         "domgen predict",
