@@ -488,6 +488,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'domgen.data.parquet._opened': ('data/parquet.html#_opened', 'domgen/data/parquet.py'),
                                      'domgen.data.parquet._period_frequency': ( 'data/parquet.html#_period_frequency',
                                                                                 'domgen/data/parquet.py'),
+                                     'domgen.data.parquet._with_offset': ('data/parquet.html#_with_offset', 'domgen/data/parquet.py'),
                                      'domgen.data.parquet.parquet_blocks': ('data/parquet.html#parquet_blocks', 'domgen/data/parquet.py'),
                                      'domgen.data.parquet.parquet_columns': ( 'data/parquet.html#parquet_columns',
                                                                               'domgen/data/parquet.py')},

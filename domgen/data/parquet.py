@@ -49,6 +49,16 @@ def _period_frequency(field: pa.Field) -> str | None:
     return getattr(field.type, "freq", None)
 
 
+def _with_offset(cells: pa.Array) -> pa.Array:
+    """Times in a zone such as +05:30, as text. Older Arrow releases cannot look such a zone up."""
+    sign, digits = cells.type.tz[0], cells.type.tz[1:].replace(":", "").ljust(4, "0")
+    seconds = int(f"{sign}1") * (3600 * int(digits[:2]) + 60 * int(digits[2:]))
+    local = pc.add(cells.cast(pa.timestamp(cells.type.unit)), pa.scalar(seconds, pa.duration("s")))
+    return pc.binary_join_element_wise(
+        local.cast(pa.string()), f"{sign}{digits[:2]}:{digits[2:]}", ""
+    )
+
+
 def _for_polars(cells: pa.Array, field: pa.Field) -> pa.Array:
     cells = getattr(cells, "storage", cells)
     if frequency := _period_frequency(field):
@@ -60,7 +70,7 @@ def _for_polars(cells: pa.Array, field: pa.Field) -> pa.Array:
     if pa.types.is_decimal256(cells.type):
         return cells.cast(pa.string())
     if (getattr(cells.type, "tz", None) or "").startswith(("+", "-")):
-        return pc.replace_substring_regex(cells.cast(pa.string()), r"(\d\d)$", r":\1")  # +05:30
+        return _with_offset(cells)
     return cells
 
 # %% ../../nbs/data/parquet.ipynb #5bf46d1b
