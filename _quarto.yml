@@ -67,29 +67,22 @@ website:
           - measures/information/kernels.ipynb
           - measures/information/renyi.ipynb
           - measures/information/order_two.ipynb
-          - measures/information/tiles.ipynb
           - measures/information/mutual_information.ipynb
           - measures/information/lanczos.ipynb
-          - measures/information/plain.ipynb
       - section: "Many networks at once"
         contents:
           - training/layers.ipynb
-          - training/batches.ipynb
           - training/loop.ipynb
           - training/replay.ipynb
           - training/devices.ipynb
-          - training/state.ipynb
-          - methods/networks/training_rows.ipynb
           - methods/networks/stacking.ipynb
       - section: "MTLS-RED and its rivals"
         contents:
           - methods/scaling.ipynb
           - methods/networks/network.ipynb
-          - methods/networks/autoencoder.ipynb
           - methods/networks/mtlsred.ipynb
           - measures/information/alignment.ipynb
-          - methods/networks/mmdae.ipynb
-          - methods/networks/coral.ipynb
+          - methods/networks/domain_matching.ipynb
           - methods/networks/nsae.ipynb
           - methods/trees.ipynb
           - methods/detector/benign_only.ipynb
@@ -98,36 +91,25 @@ website:
           - methods/windows.ipynb
           - measures/geometry/fourier.ipynb
           - measures/geometry/ellipsoid.ipynb
-          - measures/geometry/axes.ipynb
           - measures/geometry/focal.ipynb
-          - measures/geometry/invariance.ipynb
           - measures/geometry/vat.ipynb
           - methods/esrand/fourier_projection.ipynb
-          - methods/esrand/summaries.ipynb
           - methods/esrand/esrand.ipynb
       - section: "ESRand's rivals"
         contents:
-          - methods/esrand/linear_svm.ipynb
           - methods/esrand/projected.ipynb
           - methods/esrand/dica.ipynb
           - methods/esrand/contractive.ipynb
           - methods/esrand/undobias.ipynb
           - methods/esrand/lresvm.ipynb
-          - methods/esrand/window_statistics.ipynb
       - section: "Detector"
         contents:
           - methods/detector/conformal.ipynb
           - repeats.ipynb
-          - methods/detector/folds.ipynb
           - methods/detector/alarms.ipynb
-          - methods/detector/thresholded.ipynb
-          - methods/detector/crosses.ipynb
-          - methods/detector/rank_distance.ipynb
-          - methods/detector/rarity.ipynb
-          - methods/detector/excess.ipynb
-          - methods/detector/relations.ipynb
-          - methods/detector/tree_paths.ipynb
           - methods/detector/detector.ipynb
+          - methods/detector/distances.ipynb
+          - methods/detector/unusual_values.ipynb
           - guides/detector_ablation.ipynb
       - section: "WindowClassifier"
         contents:
@@ -157,10 +139,9 @@ website:
           - data/cells.ipynb
           - data/reader.ipynb
           - data/columns.ipynb
-          - data/shortcuts.ipynb
-          - data/sampling.ipynb
-          - data/audit/separation.ipynb
-          - data/audit/audit.ipynb
+          - data/ingest/shortcuts.ipynb
+          - data/ingest/sampling.ipynb
+          - data/audit.ipynb
           - data/atomic.ipynb
           - data/examples.ipynb
       - section: "Inside: the data sets"
@@ -170,7 +151,7 @@ website:
           - data/datasets/cache.ipynb
           - data/datasets/download.ipynb
           - data/datasets/synthetic.ipynb
-          - data/families.ipynb
+          - data/ingest/families.ipynb
           - data/datasets/flow_files.ipynb
           - data/datasets/flow_draw.ipynb
           - data/datasets/flows.ipynb
@@ -183,7 +164,6 @@ website:
           - study/runner.ipynb
           - study/cluster.ipynb
           - study/scores.ipynb
-          - study/metrics.ipynb
           - study/verdicts.ipynb
           - study/registry.ipynb
           - study/trials.ipynb
@@ -193,7 +173,6 @@ website:
           - study/provenance.ipynb
           - study/report/tables.ipynb
           - study/report/style.ipynb
-          - study/report/fonts.ipynb
           - study/report/page.ipynb
       - section: "Inside: studies of flows"
         contents:
@@ -202,11 +181,9 @@ website:
           - study/splits.ipynb
           - study/detection.ipynb
           - study/report/family_tables.ipynb
-          - study/papers/correlations.ipynb
+          - study/papers/mtlsred_figures.ipynb
           - study/papers/sensitivity.ipynb
-          - study/papers/latents.ipynb
           - study/papers/mtlsred_claims.ipynb
-          - study/report/flow_advice.ipynb
           - study/report/flow_report.ipynb
       - section: "Inside: studies of recordings"
         contents:
@@ -222,23 +199,19 @@ website:
       - section: "Inside: the commands"
         contents:
           - data/ingest/labels.ipynb
-          - app/roles.ipynb
+          - data/ingest/roles.ipynb
           - data/ingest/column_plan.ipynb
           - data/ingest/features.ipynb
-          - data/ingest/candidates.ipynb
           - data/ingest/profile.ipynb
-          - app/streams.ipynb
-          - app/gather.ipynb
+          - data/ingest/gather.ipynb
           - app/evaluate.ipynb
           - app/model.ipynb
           - app/fit.ipynb
           - app/label_scores.ipynb
-          - app/kept_columns.ipynb
           - app/outputs.ipynb
           - app/new_rows.ipynb
           - app/predict.ipynb
           - app/calibrate.ipynb
-          - app/state.ipynb
           - app/model_file.ipynb
           - app/options.ipynb
           - app/cli.ipynb
@@ -247,9 +220,7 @@ website:
         contents:
           - api.ipynb
           - methods/inputs.ipynb
-          - methods/settings.ipynb
-          - methods/class_scores.ipynb
-          - training/progress.ipynb
+          - progress.ipynb
           - memory.ipynb
           - processes.ipynb
           - measures/threads.ipynb

@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.harness import FULL, Result, best_time, peak_mb, real_rows
-from domgen.data.audit.audit import audit
+from domgen.data.audit import audit
 from domgen.data.datasets.catalogue import cache_folder
 from domgen.data.datasets.loading import load_dataset
 from domgen.data.reader import Table

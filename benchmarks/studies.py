@@ -17,7 +17,7 @@ from benchmarks.samples import random_flows
 from benchmarks.training import STEPS, plain_seconds
 from domgen.data.dataset import Dataset
 from domgen.data.datasets.synthetic import synthetic
-from domgen.study.metrics import ranking_metrics
+from domgen.study.scores import ranking_metrics
 from domgen.study.splits import Splitter
 
 PAPER = "DMTAE,MMDAE,NSAE,CORAL,MTLSRED"

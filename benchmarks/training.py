@@ -14,8 +14,8 @@ import torch
 from benchmarks import plain
 from benchmarks.harness import Result, best_time, in_turns, peak_mb
 from benchmarks.samples import Sample, random_flows, real_flows
-from domgen.methods.networks.autoencoder import DMTAE
 from domgen.methods.networks.mtlsred import MTLSRED
+from domgen.methods.networks.network import DMTAE
 from domgen.methods.networks.stacking import fit_many
 from domgen.methods.scaling import Scaler
 

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 import domgen
 from benchmarks.esrand import Array, Rows, generated
 from benchmarks.harness import FULL, Result, best_time, peak_mb, real_rows
-from domgen.methods.esrand.window_statistics import window_statistics
+from domgen.methods.windows import window_statistics
 
 RIVAL = "200 extra trees on window statistics"
 

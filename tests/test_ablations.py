@@ -3,8 +3,8 @@
 import numpy as np
 
 from domgen import Detector, load_dataset
-from domgen.data.families import BENIGN
-from domgen.study.metrics import ranking_metrics
+from domgen.data.ingest.families import BENIGN
+from domgen.study.scores import ranking_metrics
 from domgen.study.splits import Splitter
 from tools.detector_ablation import fold_scores
 from tools.window_ablation import RIVAL, WHOLE, View, ablate, turned

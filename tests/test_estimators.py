@@ -12,9 +12,8 @@ from domgen.methods.esrand.contractive import ContractiveAutoencoder
 from domgen.methods.esrand.dica import DICA, UDICA
 from domgen.methods.esrand.esrand import ESRand
 from domgen.methods.esrand.fourier_projection import FourierProjection
-from domgen.methods.esrand.linear_svm import LinearSVM
 from domgen.methods.esrand.lresvm import LRESVM
-from domgen.methods.esrand.projected import NearestNeighbour, Projected
+from domgen.methods.esrand.projected import LinearSVM, NearestNeighbour, Projected
 from domgen.methods.esrand.undobias import UndoBias
 from domgen.methods.scaling import Scaler
 from domgen.methods.trees import BoostedTrees

@@ -16,7 +16,7 @@ from publishers import COLUMNS, IDS2018, IOMT, IOT, flows, write_dataset
 from scipy.stats import kstest
 
 from domgen.data import reader
-from domgen.data.audit.audit import audit
+from domgen.data.audit import audit
 from domgen.data.columns import column_key
 from domgen.data.datasets import cache, loading
 from domgen.data.datasets.catalogue import DATASETS

@@ -23,8 +23,8 @@ from publishers import zipped
 
 from domgen.data import reader, sources
 from domgen.data.errors import DomgenError
+from domgen.data.ingest.shortcuts import identifier_columns
 from domgen.data.reader import Table
-from domgen.data.shortcuts import identifier_columns
 from domgen.data.sources import Source, find_sources
 
 HEADER = "Protocol,Rate,Size,Label\n"
@@ -207,7 +207,8 @@ def test_parquet_types_that_polars_lacks_read_as_their_text():
 
 def test_a_period_is_read_before_pandas_has_registered_its_type(tmp_path):
     pd.DataFrame({"month": pd.PeriodIndex(["2026-03"], freq="M")}).to_parquet(tmp_path / "a.pq")
-    code = "from domgen.app.streams import open_tables; print(open_tables('a.pq')[0].head.item())"
+    code = "from domgen.data.ingest.sampling import open_tables; "
+    code += "print(open_tables('a.pq')[0].head.item())"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"2026-03"
 
 

@@ -15,11 +15,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from domgen.data.dataset import Dataset
 from domgen.data.datasets.loading import load_dataset
-from domgen.data.families import BENIGN
+from domgen.data.ingest.families import BENIGN
 from domgen.methods.detector.benign_only import BenignOnly
 from domgen.methods.detector.detector import PARTS, Detector
 from domgen.methods.inputs import Codes, Floats
-from domgen.study.metrics import ranking_metrics
+from domgen.study.scores import ranking_metrics
 from domgen.study.splits import ENOUGH, Split, Splitter
 
 # The score is a sum, so one fit gives the score without each part. Leaving out the crosses needs a

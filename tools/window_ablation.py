@@ -21,11 +21,10 @@ from sklearn.ensemble import ExtraTreesClassifier
 from domgen.data.datasets.loading import load_dataset
 from domgen.data.reader import Table
 from domgen.data.sources import find_sources
-from domgen.methods.esrand.window_statistics import window_statistics
 from domgen.methods.inputs import Codes, Floats
 from domgen.methods.window_classifier.window_classifier import WindowClassifier
-from domgen.methods.windows import Windows, cut_windows
-from domgen.training.progress import progress_bar
+from domgen.methods.windows import Windows, cut_windows, window_statistics
+from domgen.progress import progress_bar
 
 
 # A view is a set of recordings cut into windows. Besides the two sets as they are, DSA is cut down

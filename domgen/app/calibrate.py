@@ -20,10 +20,10 @@ from .model import Model, as_model, check_rate, now, rate_account
 from .model_file import save
 from .new_rows import NewRows
 from .outputs import check_model_output
-from .roles import Names, as_list, may_be_the_label, tag_if_present
-from .streams import Draw, Files, open_tables
 from ..data.errors import DomgenError
 from ..data.ingest.labels import Tag, among, label_keys, listed
+from ..data.ingest.roles import Names, as_list, may_be_the_label, tag_if_present
+from ..data.ingest.sampling import Draw, Files, open_tables
 from ..data.reader import Table
 from ..data.sources import SourceFile
 

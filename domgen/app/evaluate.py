@@ -12,14 +12,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .gather import Gathered, account, gather
-from .roles import Names, Roles, as_list
-from .streams import Files, open_tables
-from ..data.audit.audit import Audit
-from ..data.audit.audit import audit as audit_dataset
+from ..data.audit import Audit
+from ..data.audit import audit as audit_dataset
 from ..data.datasets.catalogue import DATASETS
 from ..data.errors import DomgenError
+from ..data.ingest.gather import Gathered, account, gather
 from ..data.ingest.labels import listed
+from ..data.ingest.roles import Names, Roles, as_list
+from ..data.ingest.sampling import Files, open_tables
 from ..data.reader import Table
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def audit(
     seed: int = 0,
 ) -> Audit:
     """Looks for shortcuts, repeated rows and conflicting labels in `files`."""
-    roles = Roles.given(locals())
+    roles = Roles.given(label, benign, domain, None, use, ignore, skip_labels, assume_benign)
     most = AUDIT_ROWS if max_rows is None else max_rows
     return audit_dataset(gather(open_tables(files), roles, most, seed).dataset)
 
@@ -83,7 +83,8 @@ def evaluate(
     tables, paths = open_tables(files), [files] if isinstance(files, str | Path) else list(files)
     name = name or _name(Path(paths[0]).expanduser(), tables)
     _check_folder(Path(results_dir).expanduser() / name, paths, tables)
-    roles = Roles.given(locals()).settled(tables)
+    roles = Roles.given(label, benign, domain, window, use, ignore, skip_labels, assume_benign)
+    roles = roles.settled(tables)
     if not (roles.domain or roles.benign):
         raise DomgenError(
             "There is nothing to hold out. Name the domains with --domain (a column, @file or "

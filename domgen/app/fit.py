@@ -17,18 +17,16 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from .. import __version__
-from .gather import Gathered, account, gather
 from .model import Model, check_rate, now, rate_account
-from .model_file import save
+from .model_file import METHODS, save, storable_class
 from .outputs import check_model_output
-from .roles import Names, Roles
-from .state import METHODS, storable_class
-from .streams import Files, open_tables
 from ..data.errors import DomgenError
+from ..data.ingest.gather import Gathered, account, gather
 from ..data.ingest.labels import label_key, listed, matches
 from ..data.ingest.profile import Profile
-from ..methods.detector.alarms import Alarm
-from ..methods.detector.thresholded import Thresholded, fitted_copy
+from ..data.ingest.roles import Names, Roles
+from ..data.ingest.sampling import Files, open_tables
+from ..methods.detector.alarms import Alarm, Thresholded, fitted_copy
 from ..methods.esrand.projected import Projected
 from ..methods.windows import cut_windows
 
@@ -100,7 +98,8 @@ def fit(
     The arguments are the options of `domgen fit`. `method` is a name or an estimator, and
     `settings` are its arguments. Printing the result gives the account of what was used.
     """
-    roles, tables = Roles.given(locals()), open_tables(files)
+    roles = Roles.given(label, benign, domain, window, use, ignore, skip_labels, assume_benign)
+    tables = open_tables(files)
     if output is not None:
         output = check_model_output(output, [table.source.path for table in tables], overwrite)
     roles = roles.settled(tables)

@@ -24,8 +24,7 @@ from ..data.ingest.features import Features
 from ..data.ingest.labels import from_name, label_keys
 from ..data.ingest.profile import Profile
 from ..methods.detector import conformal
-from ..methods.detector.alarms import Alarm
-from ..methods.detector.thresholded import both_classes
+from ..methods.detector.alarms import Alarm, both_classes
 from ..methods.windows import WindowEstimator, Windows, cut_windows, readings, row_by_row, vote
 
 # %% ../../nbs/app/model.ipynb #20d5ae4d

@@ -12,8 +12,8 @@ import pandas as pd
 import polars as pl
 
 from .model import CHECKED_ROWS, Factors, Model
-from .streams import batches_of
 from ..data.ingest.labels import listed
+from ..data.ingest.sampling import batches_of
 from ..data.reader import Batch, Table
 
 # %% ../../nbs/app/new_rows.ipynb #0857b6e5

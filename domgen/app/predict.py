@@ -17,15 +17,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from .kept_columns import Carried
 from .label_scores import Tally
 from .model import Model, as_model
 from .new_rows import NewRows
-from .outputs import check_output, is_parquet, row_writer
-from .roles import Names, as_list, tag_if_present
-from .streams import Files, open_tables
+from .outputs import Carried, check_output, is_parquet, row_writer
 from ..data.errors import DomgenError
 from ..data.ingest.labels import Tag, label_keys, listed, shown
+from ..data.ingest.roles import Names, as_list, tag_if_present
+from ..data.ingest.sampling import Files, open_tables
 from ..data.reader import Batch
 from ..methods.inputs import Codes
 from ..methods.windows import cut_windows

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
-    from domgen.data.ingest.candidates import Candidates
+    from domgen.data.ingest.features import Candidates
     from domgen.data.sources import SourceFile
 
 # %% auto #0

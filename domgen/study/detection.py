@@ -10,9 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.families import BENIGN
-from .metrics import ranking_metrics
-from .scores import Record
+from ..data.ingest.families import BENIGN
+from .scores import Record, ranking_metrics
 from .splits import TRAINING, Rows
 from .trials import Outputs, StudyRows, Trial
 

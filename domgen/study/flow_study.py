@@ -16,17 +16,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data.errors import DomgenError
-from ..data.families import BENIGN
+from ..data.ingest.families import BENIGN
 from ..methods.detector.conformal import rows_needed
 from ..repeats import row_keys
 from . import detection
 from .papers import sensitivity
 from .papers.designs import DESIGNS, SHARES, Design
-from .papers.latents import look_inside
+from .papers.mtlsred_figures import look_inside
 from .plan import Findings, Study
 from .registry import Method, method_names, methods_of
-from .report.flow_advice import HELD_OUT
-from .report.flow_report import CRITERIA, flow_findings
+from .report.flow_report import CRITERIA, HELD_OUT, flow_findings
 from .runner import Job
 from .scores import where
 from .selection import chosen_scores

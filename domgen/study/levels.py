@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ..methods.inputs import Codes, Floats
 from ..methods.windows import Windows, vote
-from .metrics import macro_auroc
+from .scores import macro_auroc
 from .subjects import Group, Recordings
 
 # %% ../../nbs/study/levels.ipynb #b47801fc

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
-from ..data.audit.audit import audit
+from ..data.audit import audit
 from ..data.datasets.catalogue import DATASETS
 from .plan import Findings, Study
 from .report.page import Block, Section

@@ -16,11 +16,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
-from ..methods.class_scores import ScoringClassifier
-from ..methods.esrand.window_statistics import window_statistics
-from ..methods.inputs import Floats
+from ..methods.inputs import Floats, ScoringClassifier
 from ..methods.scaling import Scaler
-from ..methods.windows import WindowEstimator, Windows
+from ..methods.windows import WindowEstimator, Windows, window_statistics
 
 # %% ../../nbs/study/recording_rivals.ipynb #23135910
 class RadialSVM(ScoringClassifier):

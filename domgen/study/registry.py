@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..data.errors import DomgenError
-from ..methods.detector.thresholded import Thresholded
+from ..methods.detector.alarms import Thresholded
 from .plan import Study
 
 # %% ../../nbs/study/registry.ipynb #1a5f398d

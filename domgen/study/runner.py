@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from ..data.atomic import atomic_path
 from ..processes import end_with_parent, is_out_of_memory
-from ..training.progress import progress_bar
+from ..progress import progress_bar
 
 # %% ../../nbs/study/runner.ipynb #45ce5833
 @dataclass(frozen=True)

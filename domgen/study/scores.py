@@ -4,14 +4,16 @@
 
 # %% auto #0
 __all__ = ['COLUMNS', 'Record', 'FIT', 'settings_json', 'records', 'scores_table', 'where', 'select', 'per_seed', 'spread',
-           'spread_table']
+           'spread_table', 'ranking_metrics', 'macro_auroc']
 
 # %% ../../nbs/study/scores.ipynb #2a57fe8b
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 # %% ../../nbs/study/scores.ipynb #ed356507
 COLUMNS = [
@@ -91,3 +93,32 @@ def spread_table(scores: pd.DataFrame, rows: Sequence[str], column: str) -> pd.D
     cells = per_seed(scores, *rows, column).groupby([*rows, column], sort=False).agg(spread)
     order = cells.index.droplevel(column).unique()
     return cells.unstack(column).reindex(index=order, columns=scores[column].unique()).fillna("–")
+
+# %% ../../nbs/study/scores.ipynb #5ed1e477
+def ranking_metrics(benign: ArrayLike, attack: ArrayLike) -> dict[str, float]:
+    """`auroc`, `auprc` and `recall_at_1pct` of scores in which higher means more like an attack."""
+    negatives, positives = np.sort(benign), np.sort(attack)
+    below = np.searchsorted(negatives, positives, side="left")
+    not_above = np.searchsorted(negatives, positives, side="right")
+    caught = len(positives) - np.searchsorted(positives, positives, side="left")
+    return {
+        "auroc": float((below + not_above).mean() / (2 * len(negatives))),
+        "auprc": float((caught / (caught + len(negatives) - below)).mean()),
+        "recall_at_1pct": float((positives > np.quantile(negatives, 0.99)).mean()),
+    }
+
+# %% ../../nbs/study/scores.ipynb #960fd6ef
+def macro_auroc(y: ArrayLike, scores: NDArray[Any], classes: ArrayLike) -> float:
+    """One-against-the-rest AUROC. `scores` has a column a class. NaN if `y` has one class."""
+    y = np.asarray(y)
+    if scores.ndim == 1:  # two classes: the score of the second
+        scores = np.column_stack([-scores, scores])
+    columns = dict(zip(np.asarray(classes).tolist(), scores.T, strict=True))
+    present = np.unique(y).tolist()
+    if len(present) < 2:
+        return float("nan")
+    areas = [
+        ranking_metrics(columns[c][y != c], columns[c][y == c])["auroc"] if c in columns else 0.5
+        for c in present
+    ]
+    return float(np.mean(areas))

@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from ..data.dataset import Dataset
 from ..data.errors import DomgenError
-from ..data.families import BENIGN
-from ..data.ingest.candidates import require_features
-from ..data.ingest.features import Features
+from ..data.ingest.families import BENIGN
+from ..data.ingest.features import Features, require_features
 from ..repeats import Keys, distinct, row_keys, stretches
 
 # %% ../../nbs/study/splits.ipynb #7b958a1b

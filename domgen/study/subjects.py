@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ..data.dataset import Dataset
 from ..data.errors import DomgenError
-from ..data.ingest.candidates import Candidates, require_features
+from ..data.ingest.features import Candidates, require_features
 from ..methods.inputs import Codes, encode
 from ..methods.windows import cut_windows, is_reading
 from ..repeats import copied, row_keys

@@ -17,14 +17,13 @@ from numpy.typing import NDArray
 from ..data.dataset import Dataset
 from ..data.errors import DomgenError
 from ..repeats import observation_keys
-from .metrics import macro_auroc
 from .plan import Findings, Study
 from .registry import method_names, methods_of
 from .report.family_tables import flagged
 from .report.page import Block, Note, Section, verdict_section
 from .report.ranking import lead, ranked, ranking_picture, recommend, too_few
 from .report.tables import ReportTable
-from .scores import Record, spread_table, where
+from .scores import Record, macro_auroc, spread_table, where
 from .selection import Criteria, choices_section, chosen_scores, enough
 from .splits import TRAINING, Split, features_from, lots, values_of
 from domgen.study.trials import (

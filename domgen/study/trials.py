@@ -21,9 +21,8 @@ from numpy.typing import NDArray
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from ..data.ingest.candidates import Candidates
-from ..data.ingest.features import Features
-from ..methods.detector.thresholded import fit_stacked
+from ..data.ingest.features import Candidates, Features
+from ..methods.detector.alarms import fit_stacked
 from ..methods.inputs import Estimator
 from .plan import Study
 from .registry import Method, Settings

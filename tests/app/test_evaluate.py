@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import domgen
-from domgen.app.gather import gather
-from domgen.app.roles import Roles
-from domgen.app.streams import open_tables
+from domgen.data.ingest.gather import gather
+from domgen.data.ingest.roles import Roles
+from domgen.data.ingest.sampling import open_tables
 from domgen.study.flow_study import QUICK
 from domgen.study.scores import where
 from domgen.study.splits import Splitter

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import domgen
-from domgen.app.gather import gather
-from domgen.app.roles import Roles
-from domgen.app.streams import open_tables
+from domgen.data.ingest.gather import gather
+from domgen.data.ingest.roles import Roles
+from domgen.data.ingest.sampling import open_tables
 
 DETECT = "--label Label --benign Benign --method UndoBias -o m"
 NUMBERS = ["Flow Byts/s", "Tot Fwd Pkts", "Idle Mean"]

@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 
 import domgen
-from domgen.app.model_file import FORMAT
-from domgen.app.state import STORABLE
-from domgen.methods.detector.thresholded import fitted_copy
+from domgen.app.model_file import FORMAT, STORABLE
+from domgen.methods.detector.alarms import fitted_copy
 from domgen.methods.windows import WindowEstimator
 
 MODELS = Path(__file__).parent / "models"

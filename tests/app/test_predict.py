@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import domgen
 from domgen.app.predict import whole_windows
-from domgen.app.streams import open_tables
 from domgen.data import reader
 from domgen.data.ingest.labels import Tag
+from domgen.data.ingest.sampling import open_tables
 
 
 @pytest.fixture

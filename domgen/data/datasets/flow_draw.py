@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from .flow_files import column_named, label_in_path
-from ..families import BENIGN, OTHER_DAY, attack_of, family_of
+from ..ingest.families import BENIGN, OTHER_DAY, attack_of, family_of
+from ..ingest.sampling import Sample
 from ..reader import Table
-from ..sampling import Sample
 from ..sources import FileLog, SourceFile
 
 # %% ../../../nbs/data/datasets/flow_draw.ipynb #c9d7be64

@@ -12,9 +12,9 @@ import numpy as np
 
 from ..columns import column_key
 from ..errors import DomgenError
-from ..families import family_of
+from ..ingest.families import family_of
+from ..ingest.shortcuts import FLOWMETER, IOT_39, cic_layout
 from ..reader import Table
-from ..shortcuts import FLOWMETER, IOT_39, cic_layout
 from ..sources import TABLES, Source
 
 # %% ../../../nbs/data/datasets/flow_files.ipynb #0690ead0

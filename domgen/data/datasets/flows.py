@@ -19,9 +19,9 @@ from ..dataset import Dataset
 from .flow_draw import FlowDraw, Stratum, file_threads
 from .flow_files import flow_tables
 from ..errors import DomgenError
-from ..families import BENIGN, FAMILIES, OTHER_DAY
+from ..ingest.families import BENIGN, FAMILIES, OTHER_DAY
+from ..ingest.shortcuts import identifier_columns, shortcut_columns
 from ..reader import Table
-from ..shortcuts import identifier_columns, shortcut_columns
 from ..sources import Source
 
 # %% ../../../nbs/data/datasets/flows.ipynb #ec3919b9

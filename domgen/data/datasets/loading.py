@@ -22,7 +22,7 @@ from .flow_files import flow_tables, refuse_mixed_releases
 from .flows import SAMPLE_ROWS, load_flows
 from .synthetic import synthetic
 from ..errors import DomgenError
-from ..shortcuts import cic_layout
+from ..ingest.shortcuts import cic_layout
 from ..sources import files_below, sources_in
 
 # %% ../../../nbs/data/datasets/loading.ipynb #d3d82ffe

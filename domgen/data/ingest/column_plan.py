@@ -18,8 +18,8 @@ from ..cells import MISSING, holds_numbers
 from ..columns import column_key, match_columns
 from ..errors import DomgenError
 from .labels import label_key, listed, matches
+from .shortcuts import cause_in_values, identifier_columns, shortcut_columns
 from ..reader import HEAD_ROWS, Table
-from ..shortcuts import cause_in_values, identifier_columns, shortcut_columns
 
 # %% ../../../nbs/data/ingest/column_plan.ipynb #a08db2ef
 def named_columns(patterns: Sequence[str], columns: Sequence[str], where: str) -> list[str]:

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .axes import Floats
-from .ellipsoid import Ellipsoid
+from .ellipsoid import Ellipsoid, Floats
 
 # %% ../../../nbs/measures/geometry/focal.ipynb #31d218f0
 def foci_of(centres: Floats, offsets: Floats) -> Floats:

@@ -9,7 +9,7 @@ __all__ = ['Order', 'vat', 'ivat']
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .axes import Floats
+from .ellipsoid import Floats
 
 # %% ../../../nbs/measures/geometry/vat.ipynb #7becb7ed
 Order = NDArray[np.intp]

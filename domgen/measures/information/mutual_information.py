@@ -17,8 +17,12 @@ from torch import Tensor
 from .kernels import careful_gram, gram, in_own_width, in_widths
 from .lanczos import lanczos_entropy
 from .order_two import order_two
-from .plain import Formula, is_traced, twice_differentiable
-from .renyi import matrix_entropy
+from domgen.measures.information.renyi import (
+    Formula,
+    is_traced,
+    matrix_entropy,
+    twice_differentiable,
+)
 
 # %% ../../../nbs/measures/information/mutual_information.ipynb #8a17f621
 Rows = Tensor | ArrayLike

@@ -17,14 +17,11 @@ from sklearn.utils import check_random_state
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
-from ..inputs import Estimator, Floats
+from ..inputs import Estimator, Floats, check_settings
 from ..scaling import Scaler
-from ..settings import check_settings
-from ...training.batches import Stream
-from ...training.devices import pick_device
+from ...training.devices import own_torch_state, pick_device
 from ...training.layers import Parameters, stack
-from ...training.loop import train
-from ...training.state import own_torch_state
+from ...training.loop import Stream, train
 
 # %% ../../../nbs/methods/esrand/contractive.ipynb #3992a745
 def contractive_loss(

@@ -16,9 +16,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Tags, check_random_state, gen_batches
 
-from ..inputs import Codes, Estimator, Floats, encode
+from ..inputs import Codes, Estimator, Floats, check_settings, encode
 from ..scaling import Scaler
-from ..settings import check_settings
 
 # %% ../../../nbs/methods/esrand/dica.ipynb #6961d0d1
 class UDICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):

@@ -17,13 +17,17 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ...measures.geometry.ellipsoid import SEGMENTS, Ellipsoid, coverage_radius, focal_offsets
 from ...measures.geometry.focal import foci_distances, foci_of
-from ...measures.geometry.fourier import to_numpy
-from ...measures.geometry.invariance import invariance_objective
-from .fourier_projection import FourierProjection
-from .linear_svm import svm_weights
-from .summaries import BLOCK, Summary, absorb, covariance, window_axes
-from ..inputs import Floats, encode
-from ..settings import check_settings
+from ...measures.geometry.fourier import invariance_objective, to_numpy
+from domgen.methods.esrand.fourier_projection import (
+    BLOCK,
+    FourierProjection,
+    Summary,
+    absorb,
+    covariance,
+    window_axes,
+)
+from .projected import svm_weights
+from ..inputs import Floats, check_settings, encode
 from ..windows import WindowEstimator, Windows, is_reading, readings
 
 # %% ../../../nbs/methods/esrand/esrand.ipynb #bdede308

@@ -12,10 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state, gen_batches
 
-from ..class_scores import ScoringClassifier
-from ..inputs import Floats
+from ..inputs import Floats, ScoringClassifier, check_settings
 from ..scaling import Scaler
-from ..settings import check_settings
 
 # %% ../../../nbs/methods/esrand/lresvm.ipynb #19278064
 class LRESVM(ScoringClassifier):

@@ -12,10 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from ..class_scores import ScoringClassifier
-from ..inputs import Floats, encode
+from ..inputs import Floats, ScoringClassifier, check_settings, encode
 from ..scaling import Scaler
-from ..settings import check_settings
 
 # %% ../../../nbs/methods/esrand/undobias.ipynb #9a165362
 def _derivatives(rows: Floats, slack: Floats, h: float) -> tuple[Floats, Floats]:

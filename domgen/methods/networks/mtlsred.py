@@ -15,9 +15,9 @@ from torch import Tensor
 
 from ...measures.information.kernels import gram, in_widths
 from ...measures.information.order_two import order_two
-from .autoencoder import DMTAE
-from .training_rows import Batch, TrainingRows
-from ..settings import POSITIVE, WEIGHT, Rule, one_of
+from ..inputs import POSITIVE, WEIGHT, Rule, one_of
+from .network import DMTAE
+from .stacking import Batch, TrainingRows
 from ...training.layers import Arrays, Parameters
 
 # %% ../../../nbs/methods/networks/mtlsred.ipynb #201f3fbd

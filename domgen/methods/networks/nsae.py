@@ -11,10 +11,9 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from .autoencoder import DMTAE, decode, squared_error
-from .network import cross_entropy
-from .training_rows import Batch
-from ..settings import WEIGHT, Rule
+from ..inputs import WEIGHT, Rule
+from .network import DMTAE, cross_entropy, decode, squared_error
+from .stacking import Batch
 from ...training.layers import Parameters, perceptron
 
 # %% ../../../nbs/methods/networks/nsae.ipynb #bcc5f388

@@ -13,8 +13,8 @@ from scipy import linalg
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from ..esrand.window_statistics import mean_of_present
 from ..inputs import Codes, Estimator, Floats
+from ..windows import mean_of_present
 
 # %% ../../../nbs/methods/window_classifier/discriminant.ipynb #8dfa53fa
 def shrunk_discriminant(features: Floats, labels: Codes, shrinkage: float) -> tuple[Floats, Floats]:

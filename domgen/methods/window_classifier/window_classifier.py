@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from ..inputs import Codes, Floats, encode
-from ..settings import check_settings
+from ..inputs import Codes, Floats, check_settings, encode
 from .channels import Channels, without_padding
 from .discriminant import Discriminant
 from .window_features import PARTS, describe

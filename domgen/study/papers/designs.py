@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ...data.families import BENIGN, OTHER_DAY
+from ...data.ingest.families import BENIGN, OTHER_DAY
 from ..registry import PAPER_METHODS
 
 # %% ../../../nbs/study/papers/designs.ipynb #c8f2bba1

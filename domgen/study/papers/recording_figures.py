@@ -23,7 +23,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ...measures.geometry.focal import pairwise_focal_distances
 from ...measures.geometry.vat import ivat
 from ...methods.esrand.esrand import ESRand
-from ...methods.esrand.linear_svm import LinearSVM
+from ...methods.esrand.projected import LinearSVM
 from ...methods.inputs import Codes, Floats
 from ...methods.scaling import Scaler
 from ...methods.windows import is_reading

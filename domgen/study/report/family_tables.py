@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ...data.families import BENIGN
+from ...data.ingest.families import BENIGN
 from ..papers.designs import Design, printed
 from ..registry import PAPER_METHODS
 from .page import Block, Note, Picture, Section

@@ -18,7 +18,7 @@ from warnings import catch_warnings, filterwarnings
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .fonts import add_fallback_fonts
+from .style import add_fallback_fonts
 from .tables import ReportTable, markdown_text, printable
 from ..verdicts import Verdict
 
