@@ -166,7 +166,7 @@ website:
           - study/scores.ipynb
           - study/verdicts.ipynb
           - study/registry.ipynb
-          - study/trials.ipynb
+          - study/engine.ipynb
           - study/report/ranking.ipynb
           - study/selection.ipynb
           - study/table_study.ipynb
@@ -178,8 +178,8 @@ website:
         contents:
           - study/flow_study.ipynb
           - study/papers/designs.ipynb
-          - study/splits.ipynb
-          - study/detection.ipynb
+          - study/protocols/families.ipynb
+          - study/protocols/detection.ipynb
           - study/report/family_tables.ipynb
           - study/papers/mtlsred_figures.ipynb
           - study/papers/sensitivity.ipynb
@@ -188,10 +188,10 @@ website:
       - section: "Inside: studies of recordings"
         contents:
           - study/recording_study.ipynb
-          - study/subjects.ipynb
-          - study/levels.ipynb
+          - study/protocols/subjects.ipynb
+          - study/protocols/levels.ipynb
           - study/recognisers.ipynb
-          - study/recording_rivals.ipynb
+          - study/rivals.ipynb
           - study/subject_trials.ipynb
           - study/papers/esrand_claims.ipynb
           - study/papers/recording_figures.ipynb
@@ -205,7 +205,7 @@ website:
           - data/ingest/profile.ipynb
           - data/ingest/gather.ipynb
           - app/evaluate.ipynb
-          - app/model.ipynb
+          - study/model.ipynb
           - app/fit.ipynb
           - app/label_scores.ipynb
           - app/outputs.ipynb

@@ -17,8 +17,8 @@ from benchmarks.samples import random_flows
 from benchmarks.training import STEPS, plain_seconds
 from domgen.data.dataset import Dataset
 from domgen.data.datasets.synthetic import synthetic
+from domgen.study.protocols.families import Splitter, leave_out
 from domgen.study.scores import ranking_metrics
-from domgen.study.splits import Splitter
 
 PAPER = "DMTAE,MMDAE,NSAE,CORAL,MTLSRED"
 
@@ -38,7 +38,7 @@ def metrics(n: int) -> Result:
 
 
 def split(data: Dataset) -> None:
-    Splitter(data, seed=0).leave_out("Unseen A")
+    leave_out(Splitter(data, seed=0), "Unseen A")
 
 
 def usual_split(data: Dataset) -> None:

@@ -22,41 +22,39 @@ _MODULES = {
     "measures.geometry.focal": ["focal_distance", "pairwise_focal_distances"],
     "measures.geometry.vat": ["ivat"],
     "methods.networks.stacking": ["fit_many"],
-    "methods.networks.mtlsred": ["MTLSRED"],
-    "methods.networks.domain_matching": ["MMDAE", "CORAL"],
-    "methods.networks.nsae": ["NSAE"],
-    "methods.networks.network": ["PlainNetwork", "DMTAE"],
     "methods.windows": ["cut_windows"],
-    "methods.esrand.esrand": ["ESRand"],
-    "methods.esrand.dica": ["DICA", "UDICA"],
-    "methods.esrand.contractive": ["ContractiveAutoencoder"],
-    "methods.esrand.undobias": ["UndoBias"],
-    "methods.esrand.lresvm": ["LRESVM"],
-    "methods.trees": ["BoostedTrees"],
-    "methods.detector.benign_only": ["BenignOnly"],
-    "methods.detector.detector": ["Detector"],
-    "methods.window_classifier.window_classifier": ["WindowClassifier"],
     "data.dataset": ["Dataset"],
     "data.errors": ["DomgenError"],
     "data.datasets.loading": ["load_dataset"],
     "data.datasets.download": ["list_datasets", "download"],
     "data.examples": ["write_examples"],
+    "study.registry": ["Method", "register"],
     "study.run": ["run_study"],
     "app.model_file": ["save", "load"],
-    "app.model": ["Model"],
+    "study.model": ["Model"],
     "app.evaluate": ["audit", "evaluate"],
     "app.fit": ["fit"],
     "app.predict": ["predict"],
     "app.calibrate": ["calibrate"],
 }
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+
+def _homes() -> dict[str, str]:
+    """The module of each public name."""
+    from domgen.study.registry import trainable
+
+    homes = {name: module for module, names in _MODULES.items() for name in names}
+    for name, method in trainable().items():
+        if not method.own:
+            homes[name] = method.estimator.partition(":")[0]
+    return homes
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in (homes := _homes()):
         raise AttributeError(f"module 'domgen' has no attribute {name!r}")
-    return getattr(import_module(f"domgen.{_HOMES[name]}"), name)
+    return getattr(import_module(f"domgen.{homes[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    return sorted(_homes())

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from tools.detector_ablation import RIVAL, fold_scores
 
 from domgen import BenignOnly, Detector, load_dataset
 from domgen.methods.detector.detector import _evened
-from domgen.study.splits import Splitter
-from tools.detector_ablation import RIVAL, fold_scores
+from domgen.study.protocols.families import QUICK, Splitter, leave_out
 
 QUICK = [Detector(0.05, trees=10, random_state=0), BenignOnly(0.05, random_state=0)]
 each_detector = pytest.mark.parametrize("model", QUICK, ids=lambda model: type(model).__name__)
@@ -139,7 +139,7 @@ def test_benign_rows_alone_catch_and_explain_a_broken_relation():
 
 def test_real_rows_an_unseen_flood_that_plain_trees_miss(shared):
     dataset = load_dataset("cicids2018", shared / "data")
-    split = Splitter(dataset, 100).leave_out("LOIC")
+    split = leave_out(Splitter(dataset, 100), "LOIC")
     found = {row[:3]: row[3] for row in fold_scores(dataset.X.to_numpy(), dataset.y, split)}
     recall = found["Detector", "LOIC", "recall_at_1pct"]
     assert recall > 0.8 and recall > found[RIVAL, "LOIC", "recall_at_1pct"]

@@ -4,7 +4,7 @@ import pytest
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork
+from domgen import MTLSRED
 from domgen.methods.detector.alarms import Alarm
 from domgen.methods.detector.benign_only import BenignOnly
 from domgen.methods.detector.detector import Detector
@@ -12,12 +12,11 @@ from domgen.methods.esrand.contractive import ContractiveAutoencoder
 from domgen.methods.esrand.dica import DICA, UDICA
 from domgen.methods.esrand.esrand import ESRand
 from domgen.methods.esrand.fourier_projection import FourierProjection
-from domgen.methods.esrand.lresvm import LRESVM
 from domgen.methods.esrand.projected import LinearSVM, NearestNeighbour, Projected
-from domgen.methods.esrand.undobias import UndoBias
 from domgen.methods.scaling import Scaler
 from domgen.methods.trees import BoostedTrees
 from domgen.methods.window_classifier.window_classifier import WindowClassifier
+from domgen.study.registry import trainable
 
 
 class ColumnScaler(Scaler):
@@ -26,15 +25,9 @@ class ColumnScaler(Scaler):
 
 ESTIMATORS = [
     ColumnScaler(),
-    *(
-        network(hidden=(8, 4), steps=25, batch_size=32, learning_rate=0.05)
-        for network in (PlainNetwork, DMTAE, MMDAE, CORAL, NSAE)
-    ),
     MTLSRED(beta=0.5, steps=25, batch_size=32, learning_rate=0.05),
     DICA(landmarks=50),
     UDICA(3, landmarks=50),
-    UndoBias(),
-    LRESVM(),
     WindowClassifier(single_rows=True),
     FourierProjection(20),
     ESRand(20, single_rows=True),
@@ -46,6 +39,12 @@ ESTIMATORS = [
     BoostedTrees(trees=10, min_leaf=2),
     BenignOnly(0.34),
     Detector(0.34, trees=5),
+]
+SMALL_NETWORK = {"hidden": (8, 4), "steps": 25, "batch_size": 32, "learning_rate": 0.05}
+ESTIMATORS += [  # every other registered method
+    method.estimator_class()(**SMALL_NETWORK if method.stacked else {})
+    for name, method in trainable().items()
+    if name not in {type(estimator).__name__ for estimator in ESTIMATORS}
 ]
 
 # A detector refuses these checks' data on purpose; tests/test_detector.py tests the refusals.

@@ -13,13 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from domgen import Dataset, DomgenError, run_study
-from domgen.methods.windows import row_by_row
-from domgen.study import subject_trials
+from domgen.study import engine
 from domgen.study.plan import Study
-from domgen.study.recognisers import RECOGNISERS, Recogniser
-from domgen.study.scores import where
-from domgen.study.subjects import arrange
+from domgen.study.protocols.subjects import LeaveOneSubjectOut, arrange
+from domgen.study.recording_study import thinned_and_whole
+from domgen.study.registry import ESRAND, Method
+from domgen.study.scores import scores_table, where
 
+RECOGNISERS = [method for method in thinned_and_whole() if "recordings" in method.kinds]
 QUIET = {"workers": 1, "progress": False}
 
 
@@ -33,31 +34,23 @@ def people(n=4):
 
 def test_the_held_out_subject_changes_no_model_and_no_choice(tmp_path, monkeypatch):
     methods = [replace(method, settings=method.settings[:2]) for method in RECOGNISERS]
-    methods.append(Recogniser("Own", own=RidgeClassifier(), label="Own", random=False))
-    real_fit = subject_trials.fit
+    methods.append(Method("Own", RidgeClassifier(), random=False, all_rows=True))
+    real_fit = engine.fit_model
     small = {"steps": 5, "landmarks": 30, "exemplars": 10, "device": "cpu", "verbose": False}
-    monkeypatch.setattr(subject_trials, "context_of", lambda _: small)
 
     def without_ann(dataset):
         """What every model trained without Ann says of fixed rows, and the scores of her fold."""
-        answers, probe = {}, people().X.to_numpy()[::40]
+        answers, probe = [], people().X[::40].rename(columns=str)
 
-        def fit(data, trial, context):
-            model, X, y = real_fit(data, trial, context)
-            says = next(
-                getattr(model, name)
-                for name in ("decision_function", "transform")
-                if hasattr(model, name)
-            )
-            rows = probe if trial.method.own is None else pd.DataFrame(probe, columns=data.columns)
-            said = says(rows, **row_by_row(model, len(rows)))
-            answers[trial.method.label, *trial.fit_key()] = joblib.hash([said, X, y])
-            return model, X, y
+        def fit_model(estimator, features, X, y, *others):
+            model = real_fit(estimator, features, X, y, *others)
+            answers.append(joblib.hash([model.decide(probe), X.to_numpy(), y]))
+            return model
 
-        monkeypatch.setattr(subject_trials, "fit", fit)
-        study = Study(dataset, tmp_path, seeds=range(1), **QUIET)
-        data = replace(arrange(dataset, 20, 2), folds=(0,))
-        scores = subject_trials.leave_subjects_out(study, data, methods).scores
+        monkeypatch.setattr(engine, "fit_model", fit_model)
+        study, data = Study(dataset, tmp_path, seeds=range(1), **QUIET), arrange(dataset, 20)
+        protocol = LeaveOneSubjectOut(study, data, least_stride=2, folds=1)
+        scores = scores_table(engine.run_protocols(data, [(protocol, methods)], small)[0])
         assert not study.failures
         return answers, where(scores, held_out="ann").reset_index(drop=True)
 
@@ -133,8 +126,10 @@ def test_a_researchers_own_estimator_on_awkward_recordings(tmp_path):
 )
 def test_who_chooses_the_settings(subjects, selection, judges, tmp_path):
     study = Study(people(subjects), tmp_path, seeds=range(1), selection=selection, **QUIET)
-    method = Recogniser("ESRand", [{"n_components": 5}, {"n_components": 9}])
-    scores = subject_trials.leave_subjects_out(study, arrange(study.dataset, 20), [method]).scores
+    method = Method("ESRand", ESRAND, [{"n_components": 5}, {"n_components": 9}])
+    data = arrange(study.dataset, 20)
+    found, _ = engine.run_protocols(data, [(LeaveOneSubjectOut(study, data), [method])], {})
+    scores = scores_table(found)
     assert set(where(scores, role="validation", held_out="ann")["domain"]) == judges
     assert where(scores, role="unseen")["held_out"].nunique() == subjects
 

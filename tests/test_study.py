@@ -12,15 +12,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
 from domgen import Dataset, DomgenError, load_dataset, run_study
-from domgen.study.flow_study import QUICK
+from domgen.study.engine import Trial, fit_trials
 from domgen.study.papers.designs import DESIGNS
-from domgen.study.plan import Study
-from domgen.study.registry import methods_of
+from domgen.study.plan import Study, methods_of
+from domgen.study.protocols.families import QUICK, Splitter, leave_out, paper_split
 from domgen.study.report.flow_report import CRITERIA
 from domgen.study.scores import COLUMNS, where
 from domgen.study.selection import chosen_scores
-from domgen.study.splits import Splitter
-from domgen.study.trials import features, fit_trials, trials_of
+from domgen.study.splits import study_rows
 
 SMALL = {"quick": True, "seeds": 1, "workers": 1, "progress": False}
 
@@ -87,11 +86,12 @@ def test_an_unseen_family_changes_no_fitted_model():
     def models(data):
         study = Study(data, Path(), published=True, tune=False)
         splitter = Splitter(data, 0, QUICK)
-        paper = splitter.paper(["Source A", "Source B"], ["Cross A"], ["Unseen A"], 0.4)
-        splits = [paper, splitter.leave_out("Unseen A")]
+        paper = paper_split(splitter, ["Source A", "Source B"], ["Cross A"], ["Unseen A"], 0.4)
+        splits = [paper, leave_out(splitter, "Unseen A")]
         return [
-            joblib.hash(fit_trials(features(study), trials_of([method], splits), {"steps": 10}))
+            joblib.hash(list(fit_trials(study_rows(data), trials, {"steps": 10})))
             for method in methods_of(study)
+            for trials in [[Trial(method, method.settings[0], split) for split in splits]]
         ]
 
     data = flows(400)
@@ -172,7 +172,7 @@ def test_users_names_stay_text_and_their_own_estimator_can_win(tmp_path):
 
 def test_thin_and_untestable_families_are_reported_as_such(tmp_path):
     data = flows()
-    trained = Splitter(data, 0, QUICK).leave_out("Cross B").train[-1:]  # a row of Unseen B
+    trained = leave_out(Splitter(data, 0, QUICK), "Cross B").train[-1:]  # a row of Unseen B
     rows = np.r_[0:1030, 1600:1800, trained]  # of Cross A, only 30 rows
     X, domains = data.X.iloc[rows], np.r_[data.domains[rows[:-1]], ["Copy"]]
     own = Dataset("own", "flows", X, data.y[rows], domains)
@@ -219,7 +219,7 @@ def test_a_second_run_removes_its_own_stale_files_and_no_others(tmp_path):
 @pytest.mark.parametrize("name", ["ciciomt", "ciciot", "ciciot+ciciomt", "cicids2018"])
 def test_real_rows_are_split_without_leaks(name, shared):
     data, design = load_dataset(name, shared / "data"), DESIGNS[name]
-    split = Splitter(data, 0).paper(design.source, design.cross, design.unseen, 0.4)
+    split = paper_split(Splitter(data, 0), design.source, design.cross, design.unseen, 0.4)
     cross = np.isin(data.domains[split.train], design.cross).sum()
     assert cross == round(0.4 * (len(split.train) - cross))
     assert set(data.domains[split.train]) == {"Benign", *design.source, *design.cross}

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
+from tools.window_ablation import RIVAL, WHOLE, score_fold, views
 
 from domgen import WindowClassifier, cut_windows, load, save
-from tools.window_ablation import RIVAL, WHOLE, score_fold, views
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .model import Model, as_model, check_rate, now, rate_account
-from .model_file import save
+from .fit import check_rate, now, rate_account
+from .model_file import as_model, save
 from .new_rows import NewRows
 from .outputs import check_model_output
 from ..data.errors import DomgenError
@@ -26,6 +26,7 @@ from ..data.ingest.roles import Names, as_list, may_be_the_label, tag_if_present
 from ..data.ingest.sampling import Draw, Files, open_tables
 from ..data.reader import Table
 from ..data.sources import SourceFile
+from ..study.model import Model
 
 # %% ../../nbs/app/calibrate.ipynb #7e1ce169
 CALIBRATION_ROWS = 200_000

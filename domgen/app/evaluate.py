@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +20,7 @@ from ..data.ingest.labels import listed
 from ..data.ingest.roles import Names, Roles, as_list
 from ..data.ingest.sampling import Files, open_tables
 from ..data.reader import Table
+from ..study.registry import method_names
 
 if TYPE_CHECKING:
     from domgen.study.run import Results
@@ -78,7 +78,7 @@ def evaluate(
     """
     # Imported here, because the audit alone needs no plotting library.
     from domgen.study.plan import choose
-    from domgen.study.run import STUDIES, run_study
+    from domgen.study.run import run_study
 
     tables, paths = open_tables(files), [files] if isinstance(files, str | Path) else list(files)
     name = name or _name(Path(paths[0]).expanduser(), tables)
@@ -91,8 +91,9 @@ def evaluate(
             "@folder), or the benign label with --benign, which makes each attack a domain."
         )
     if methods := options.get("methods"):  # a misspelt one should not wait for the files to be read
-        valid = import_module(f"domgen.study.{STUDIES[roles.kind]}").METHOD_NAMES
-        choose(",".join(as_list(methods)).replace(",", " ").split(), valid, "method")
+        choose(
+            ",".join(as_list(methods)).replace(",", " ").split(), method_names(roles.kind), "method"
+        )
     gathered = gather(
         tables, roles, STUDY_ROWS if max_rows is None and not window else max_rows, name=name
     )

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 import polars as pl
 
-from .model import CHECKED_ROWS, Factors, Model
 from ..data.ingest.labels import listed
 from ..data.ingest.sampling import batches_of
 from ..data.reader import Batch, Table
+from ..study.model import CHECKED_ROWS, Factors, Model
 
 # %% ../../nbs/app/new_rows.ipynb #0857b6e5
 class NewRows:

@@ -18,7 +18,7 @@ import pandas as pd
 import polars as pl
 
 from .label_scores import Tally
-from .model import Model, as_model
+from .model_file import as_model
 from .new_rows import NewRows
 from .outputs import Carried, check_output, is_parquet, row_writer
 from ..data.errors import DomgenError
@@ -28,6 +28,7 @@ from ..data.ingest.sampling import Files, open_tables
 from ..data.reader import Batch
 from ..methods.inputs import Codes
 from ..methods.windows import cut_windows
+from ..study.model import Model
 
 # %% ../../nbs/app/predict.ipynb #453f0deb
 def whole_windows(

@@ -26,8 +26,9 @@ from ..data.datasets.catalogue import entry_of
 from ..data.datasets.loading import load_dataset
 from ..data.errors import DomgenError
 from ..data.sources import file_sha256
-from .plan import Study, choose
+from .plan import Findings, Study, choose
 from .provenance import caveats, data_section, label, manifest
+from .registry import method_names
 from .report.page import Report, Section
 from .report.style import styled
 from .report.tables import spreadsheet_text
@@ -94,7 +95,7 @@ def run_study(
     _check(name, quick=quick, tune=tune, full=full, overwrite=overwrite)
     _check(name, seeds=seeds, max_rows=max_rows, workers=workers)
     module = import_module(f"domgen.study.{STUDIES[kind]}")
-    methods = _names(methods, module.METHOD_NAMES, "method")
+    methods = _names(methods, method_names(kind), "method")
     protocols = _names(protocols, module.PROTOCOLS, "protocol")
     (selection,) = choose([selection], SELECTIONS, "selection")
     if protocols == [] or (methods == [] and not estimators):
@@ -105,32 +106,56 @@ def run_study(
         _check_device(device)
     folder = Path(results_dir).expanduser() / name
     if not overwrite:  # now, and not only when the work is done
-        with _lock(folder) if (folder / ".jobs").is_dir() else nullcontext():
-            _check_replaceable(folder, ["report.html", "scores.csv", "verdicts.csv"])
-
+        _check_folder(folder)
     with _connected(scheduler) as cluster, styled():
         if isinstance(dataset, str):
             dataset = load_dataset(dataset, data_dir, max_rows=max_rows, full=full)
         study = Study(
-            dataset, folder, published, quick, methods,
-            dict(estimators or {}), protocols, range(seeds or (2 if quick else 5)), tune, selection,
-            window, device, cluster, workers, progress,
-        )  # fmt: skip
+            dataset,
+            folder,
+            published=published,
+            quick=quick,
+            methods=methods,
+            estimators=dict(estimators or {}),
+            protocols=protocols,
+            seeds=range(seeds or (2 if quick else 5)),
+            tune=tune,
+            selection=selection,
+            window=window,
+            device=device,
+            cluster=cluster,
+            workers=workers,
+            progress=progress,
+        )
         (study.folder / ".jobs").mkdir(parents=True, exist_ok=True)  # fail now if it cannot be made
         found = module.run(study)
-        sections = [*found.sections, data_section(study)]
-        if found.recommendation:
-            sections.append(Section("Recommendation", [found.recommendation]))
-        title = entry_of(name).title if published else name
-        page = Report(title, found.finding, sections, caveats(study), label(study))
+        page = _report(study, found)
         files = page.files()
-
-    columns = [column.name for column in fields(Verdict)]
-    verdicts = pd.DataFrame(map(astuple, found.verdicts), columns=columns)
-    files |= {"scores.csv": _csv(found.scores), "verdicts.csv": _csv(verdicts)}
     seconds = round(time.perf_counter() - start, 1)
     record = manifest(study, found, max_rows=max_rows, full=full, seconds=seconds)
-    _publish(folder, files, record, overwrite)
+    return _finish(study, found, page, files, record, overwrite)
+
+# %% ../../nbs/study/run.ipynb #fd04a5ca
+def _report(study: Study, found: Findings) -> Report:
+    sections = [*found.sections, data_section(study)]
+    if found.recommendation:
+        sections.append(Section("Recommendation", [found.recommendation]))
+    title = entry_of(study.dataset.name).title if study.published else study.dataset.name
+    return Report(title, found.finding, sections, caveats(study), label(study))
+
+
+def _finish(
+    study: Study,
+    found: Findings,
+    page: Report,
+    files: dict[str, str | bytes],
+    record: dict[str, Any],
+    overwrite: bool,
+) -> Results:
+    columns = [column.name for column in fields(Verdict)]
+    verdicts = pd.DataFrame(map(astuple, found.verdicts), columns=columns)
+    tables = {"scores.csv": _csv(found.scores), "verdicts.csv": _csv(verdicts)}
+    _publish(study.folder, files | tables, record, overwrite)
     report = study.folder / "report.html"
     if study.failures:
         job, error = next(iter(study.failures.items()))
@@ -205,6 +230,11 @@ def _earlier_outputs(folder: Path) -> set[str]:
 def _check_replaceable(folder: Path, names: Iterable[str]) -> None:
     for name in sorted({*names, "manifest.json"} - _earlier_outputs(folder)):
         refuse_to_replace(folder / name, "is not as an earlier study wrote it")
+
+
+def _check_folder(folder: Path) -> None:
+    with _lock(folder) if (folder / ".jobs").is_dir() else nullcontext():
+        _check_replaceable(folder, ["report.html", "scores.csv", "verdicts.csv"])
 
 
 def _publish(

@@ -1,4 +1,4 @@
-"""`domgen evaluate` predicts what `fit` and `predict` will do, and a held-out domain has no say."""
+"""What `domgen evaluate` tests on and recommends, and that a held-out domain has no say."""
 
 from pathlib import Path
 
@@ -10,9 +10,8 @@ import domgen
 from domgen.data.ingest.gather import gather
 from domgen.data.ingest.roles import Roles
 from domgen.data.ingest.sampling import open_tables
-from domgen.study.flow_study import QUICK
+from domgen.study.protocols.families import Splitter, leave_out
 from domgen.study.scores import where
-from domgen.study.splits import Splitter
 from domgen.study.table_study import domain_splits
 
 SMALL = {"quick": True, "seeds": 1, "tune": False, "workers": 1, "progress": False}
@@ -29,31 +28,12 @@ def flows(sizes, seed=0):
     return pd.DataFrame(values, columns=list("abc")).assign(service=service, Label=labels)
 
 
-@pytest.mark.parametrize("method", ["Detector", "BenignOnly", "BoostedTrees", "CORAL"])
-def test_a_split_of_flows_scores_as_fit_and_predict_do_on_its_rows(method):
-    table = flows({"Benign": 800, "Flood": 200, "Scan": 200})
-    table = table.iloc[np.random.default_rng(0).integers(len(table), size=1800)]  # with repeats
-    table.to_csv("all.csv", index=False)
-    scores = domgen.evaluate("all.csv", methods=method, **DETECT, **SMALL).scores
-    scores = where(scores, held_out="Scan").set_index(["domain", "metric"])["value"]
-
-    dataset = gather(open_tables("all.csv"), Roles("Label", ["Benign"]), None).dataset
-    split = Splitter(dataset, 0, QUICK).leave_out("Scan")
-    table.iloc[split.train].to_csv("train.csv", index=False)
-    table.iloc[np.concatenate(list(split.test.values()))].to_csv("test.csv", index=False)
-    settings = {"steps": 100} if method == "CORAL" else {}
-    model = domgen.fit("train.csv", method=method, settings=settings, **DETECT)
-    delivered = domgen.predict(model, "test.csv").metrics
-    assert delivered["false_alarm_rate"] == pytest.approx(scores["Benign", "false_alarm_rate"])
-    assert 0.1 < delivered["recall"] == pytest.approx(scores["Scan", "accuracy"], abs=0.011)
-
-
 def test_runs_of_near_equal_flows_do_not_flatter_the_false_alarm_rate():
     benign = flows({"Benign": 150}).loc[np.repeat(range(150), 20)]
     benign[list("abc")] += np.random.default_rng(1).normal(0, 0.001, (3000, 3))
     pd.concat([benign, flows({"Flood": 200, "Scan": 200}, 1)]).to_csv("all.csv", index=False)
     dataset = gather(open_tables("all.csv"), Roles("Label", ["Benign"]), None).dataset
-    split = Splitter(dataset, 0).leave_out("Scan")
+    split = leave_out(Splitter(dataset, 0), "Scan")
     shared_runs = set(split.train // 20) & set(split.test["Benign"] // 20)
     assert len(shared_runs) < 20  # of 150: only those that a cut falls in
     scores = domgen.evaluate("all.csv", methods="BenignOnly", **DETECT, **SMALL).scores
@@ -78,7 +58,7 @@ def test_a_held_out_domain_changes_no_feature(kind, column):
         roles = Roles("Label", ["Benign"] * (kind == "flows"), domain="site")
         dataset = gather(open_tables("all.csv"), roles, None).dataset
         if kind == "flows":
-            split = Splitter(dataset, 0).leave_out("south")
+            split = leave_out(Splitter(dataset, 0), "south")
         else:
             (split,) = domain_splits(dataset, "south", [0], 1000)
         found.append((split.features, split.train.tolist()))

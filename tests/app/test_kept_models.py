@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 import domgen
-from domgen.app.model_file import FORMAT, STORABLE
+from domgen.app.model_file import FORMAT, PARTS
 from domgen.methods.detector.alarms import fitted_copy
 from domgen.methods.windows import WindowEstimator
+from domgen.study.registry import trainable
 
 MODELS = Path(__file__).parent / "models"
 KEPT = sorted(MODELS.glob("format-*/*.model"))
@@ -23,7 +24,10 @@ each_file = pytest.mark.parametrize(
 def test_every_storable_class_and_every_format_has_a_file():
     assert {path.parent.name for path in KEPT} == {f"format-{n + 1}" for n in range(FORMAT)}
     stored = b"".join(path.read_bytes() for path in KEPT)
-    assert {name.decode() for name in re.findall(rb'"class": "(\w+)"', stored)} == set(STORABLE)
+    assert {name.decode() for name in re.findall(rb'"class": "(\w+)"', stored)} == {
+        *PARTS,
+        *trainable(),
+    }
 
 
 @each_file

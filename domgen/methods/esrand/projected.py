@@ -122,12 +122,9 @@ class Projected(ScoringClassifier):
         projection = clone(self.projection)
         routed = projection.get_metadata_routing().consumes("fit", ["domains"])
         self.projection_ = projection.fit(rows, labels, **dict.fromkeys(routed, domains))
-        self.head_ = self.new_head().fit(self.projection_.transform(rows), labels)
+        head = NearestNeighbour() if self.head == "1nn" else LinearSVM(self.C)
+        self.head_ = head.fit(self.projection_.transform(rows).astype(np.float32), labels)
         return self
-
-    def new_head(self) -> ScoringClassifier:
-        """The classifier, unfitted."""
-        return NearestNeighbour() if self.head == "1nn" else LinearSVM(self.C)
 
     def _class_scores(self, rows: Floats) -> Floats:
         scores: Floats = self.head_._class_scores(self.projection_.transform(rows))

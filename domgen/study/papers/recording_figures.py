@@ -18,22 +18,23 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from sklearn.metrics import adjusted_rand_score, euclidean_distances
-from sklearn.utils.validation import has_fit_parameter
 
 from ...measures.geometry.focal import pairwise_focal_distances
 from ...measures.geometry.vat import ivat
+from ...methods.detector.alarms import fitted_copy
 from ...methods.esrand.esrand import ESRand
 from ...methods.esrand.projected import LinearSVM
 from ...methods.inputs import Codes, Floats
 from ...methods.scaling import Scaler
 from ...methods.windows import is_reading
-from ..recognisers import RECOGNISERS
+from ..engine import new_estimator
+from ..protocols.subjects import Recordings
+from ..registry import METHODS
 from ..report.style import COLOURS, literal, panels
-from ..subjects import Recordings
 
 # %% ../../../nbs/study/papers/recording_figures.ipynb #1b6cce16
 Panel = dict[str, Any]
-PROJECTIONS = {m.label.split()[0]: m for m in RECOGNISERS if m.head == "svm"}
+PROJECTIONS = {m.label.split()[0]: m for m in METHODS if m.head == "svm"}
 
 
 def _panel(distances: Floats, y: Codes, subjects: Codes) -> Panel:
@@ -64,9 +65,8 @@ def toy_panels(data: Recordings, each: int, context: dict[str, Any]) -> dict[str
     }
     found["Both"] = _panel(euclidean_distances(raw), y, subjects)
     for name, method in PROJECTIONS.items():
-        model = method.build(method.settings[0], context | {"random_state": 0})
-        routed = {"domains": data.subjects[known]} if has_fit_parameter(model, "domains") else {}
-        model.fit(data.X[known], data.y[known], **routed)
+        model = new_estimator(method, context, seed=0).set_params(**method.settings[0])
+        model = fitted_copy(model, data.X[known], data.y[known], domains=data.subjects[known])
         found[name] = _panel(euclidean_distances(model.transform(X).astype(float)), y, subjects)
     esrand = ESRand(device=context["device"], random_state=0).prepare(data.X[known])
     ellipsoids = esrand.partial_fit(X, y, domains=subjects).ellipsoids_
@@ -118,7 +118,7 @@ def training_times(data: Recordings, most: int) -> list[dict[str, float]]:
     for eighths in (1, 1, 2, 4, 8):  # the first run only loads the libraries
         rows = order[: max(min(most, len(order)) * eighths // 8, 50)]
         X, y, subjects = data.X[rows], data.y[rows], data.subjects[rows]
-        cae = PROJECTIONS["CAE"].build({}, {"device": "cpu", "verbose": False, "random_state": 0})
+        cae = new_estimator(PROJECTIONS["CAE"], {"device": "cpu", "verbose": False}, seed=0)
         alone = _seconds(cae.set_params(steps=ceil(PASSES * len(X) / cae.batch_size)).fit, X)
         svm = _seconds(LinearSVM().fit, cae.transform(X), y)
         knn, foci = (ESRand(classifier=c, device="cpu", random_state=0) for c in ("knn", "svm"))

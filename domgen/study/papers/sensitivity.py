@@ -14,12 +14,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..registry import HISTOGRAM, Method, grid, labelled
+from ..registry import HISTOGRAM, Method, entry, grid
 from ..report.family_tables import RECALL, on_unseen
 from ..report.page import Block, Picture, Section
 from ..report.style import COLOURS, MARKERS, panels
 from ..report.tables import ReportTable
 from ..scores import per_seed, spread_table, where
+from ..selection import labelled
 
 # %% ../../../nbs/study/papers/sensitivity.ipynb #9f84b0bd
 SHARE = 0.25
@@ -45,7 +46,8 @@ def sweeps(columns: int, quick: bool) -> list[list[Method]]:
         "the most correlated half of the columns": [{"top_k": max(1, columns // 2)}],
     }
     methods = [
-        Method("MTLSRED", each, name, seconds=0.3, stacked=True) for name, each in variants.items()
+        replace(entry("MTLSRED"), settings=each, variant=name, seconds=0.3)
+        for name, each in variants.items()
     ]
     return [methods[:2], methods[2:3], methods[3:4], methods[4:]]  # the first two share a kernel
 

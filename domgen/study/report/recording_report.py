@@ -15,16 +15,17 @@ import pandas as pd
 
 from ...methods.inputs import Floats
 from ...methods.windows import is_reading
-from ..levels import LEVELS
+from ..engine import new_estimator
 from ..papers.esrand_claims import table_one, wilcoxon_table
 from ..papers.recording_figures import PASSES, confusion_figure, ivat_figure, time_figure
-from ..recognisers import Recogniser
+from ..protocols.levels import LEVELS
+from ..protocols.subjects import MOST_ROWS, LeaveOneSubjectOut, Recordings
+from ..registry import Method
 from .page import Block, Note, Picture, Section
 from .ranking import ranked, ranking_picture
 from .tables import ReportTable
 from ..scores import spread_table, where
 from ..selection import commonest, settings_text
-from ..subjects import MOST_ROWS, Recordings
 
 # %% ../../../nbs/study/report/recording_report.ipynb #b8c3b1aa
 _METRICS = {"accuracy": "Accuracy", "auroc": "AUC"}
@@ -134,45 +135,42 @@ _CAPS = {
 }
 
 
-def fold_table(data: Recordings, tested: pd.DataFrame) -> pd.DataFrame:
+def fold_table(protocol: LeaveOneSubjectOut, tested: pd.DataFrame) -> pd.DataFrame:
     """The rows that trained, and the rows, windows and bags that were scored, in each fold."""
-    folds, present = {}, is_reading(data.X)
-    for subject in data.folds:
-        name = data.names[subject]
-        training, (rows, scored) = data.training((subject,)), data.scored(subject, (subject,))
-        training = training[present[training]]
+    data, folds = protocol.data, {}
+    present = is_reading(data.X)
+    for name, split in {split.held_out: split for split in protocol.splits}.items():
+        training = split.train[present[split.train]]
+        own = present[data.subjects == data.names.index(name)]
         sizes = where(tested, held_out=name).groupby("level")["n"].max()
         folds[name] = {
             ("Training rows", "All"): len(training),
-            ("Training rows", "Thinned"): np.sum(
-                data.places[training] % data.stride((subject,)) == 0
-            ),
+            ("Training rows", "Thinned"): np.sum(data.places[training] % split.stride == 0),
             **{("Scored", f"{level.capitalize()}s"): sizes.get(level, 0) for level in LEVELS},
-            ("Not scored", "Missing"): np.sum(~present[rows]),
-            ("Not scored", "Equal to a training row"): np.sum(present[rows] & ~scored),
+            ("Not scored", "Missing"): np.sum(~own),
+            ("Not scored", "Equal to a training row"): own.sum() - len(split.test[name]),
         }
     return pd.DataFrame(folds).T.map("{:,}".format).rename_axis("Held out")
 
 
 def protocol_section(
-    data: Recordings,
+    protocol: LeaveOneSubjectOut,
     tested: pd.DataFrame,
-    methods: Sequence[Recogniser],
+    methods: Sequence[Method],
     selection: str | None,
-    context: dict[str, Any],
 ) -> Section:
-    stride = " or ".join(map(str, sorted({data.stride((s,)) for s in data.folds})))
+    stride = " or ".join(map(str, sorted({split.stride for split in protocol.splits})))
     rows = {}
     for method in methods:
-        if len(part := where(tested, Method=method.label)):
+        if len(part := where(tested, Method=method.title)):
             settings, times, folds = commonest(part.drop_duplicates("held_out"))
-            arguments = method.build({}, context | {"random_state": 0}).get_params()
+            arguments = new_estimator(method, protocol.study.context(), seed=0).get_params()
             caps = [
                 text.format(arguments[k])
                 for k, text in _CAPS.items()
-                if k in arguments and method.own is None
+                if k in arguments and not method.own
             ]
-            rows[method.label] = {
+            rows[method.title] = {
                 "Trained on": "; ".join(
                     ["All rows" if method.all_rows or stride == "1" else "Thinned rows", *caps]
                 ),
@@ -195,9 +193,9 @@ def protocol_section(
         ReportTable(
             "settings", pd.DataFrame(rows).T.rename_axis("Method"), "Rows, caps and settings."
         ),
-        ReportTable("folds", fold_table(data, tested), "The rows of each fold."),
+        ReportTable("folds", fold_table(protocol, tested), "The rows of each fold."),
     ]
-    if untested := sorted({data.names[s] for s in data.folds} - set(tested["held_out"])):
+    if untested := sorted(set(protocol.folds) - set(tested["held_out"])):
         cause = "every row is missing or a copy of a training subject's"
         blocks.append(Note(f"{', '.join(untested)} cannot be tested: {cause}."))
     return Section("The protocol", blocks)
