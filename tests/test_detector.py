@@ -6,11 +6,10 @@ import pytest
 from sklearn.base import clone
 from tools.detector_ablation import RIVAL, fold_scores
 
-from domgen import BenignOnly, Detector, load_dataset
+from domgen import Detector, load_dataset
 from domgen.methods.detector.detector import _evened
 from domgen.study.protocols.families import QUICK, Splitter, leave_out
 
-QUICK = [Detector(0.05, trees=10, random_state=0), BenignOnly(0.05, random_state=0)]
 each_detector = pytest.mark.parametrize("model", QUICK, ids=lambda model: type(model).__name__)
 
 
