@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tools.links import broken
 from tools.pages import make_page
+from tools.transcript import Terminal
 
 SITE = Path(__file__).parent.parent / "_docs"
 
@@ -89,3 +90,11 @@ def test_an_error_in_an_output_stops_a_page(tmp_path):
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "a.ipynb")
     assert make_page(tmp_path / "a.ipynb", tmp_path / "page.ipynb", run=False) == ["KeyError: x"]
     assert not (tmp_path / "page.ipynb").exists()
+
+
+def test_a_guide_shows_a_commands_output_and_stops_at_an_unexpected_status():
+    terminal = Terminal()
+    assert terminal("domgen --version").printed.startswith("domgen ")
+    assert "'predict'" in terminal("domgen predcit", fails=True).printed
+    with pytest.raises(RuntimeError, match="ended with status 2"):
+        terminal("domgen predcit")

@@ -11,7 +11,7 @@ from execnb.shell import CaptureShell
 
 HIDDEN = re.compile(r"^#\| ?(export|hide|default_exp\b.*)$", re.MULTILINE)
 SHOWN = re.compile(r"^#\| ?exports\n", re.MULTILINE)
-TITLE = re.compile(r"# (?P<title>.+)\n*(?P<question>(?:>.*\n?)*)")
+TITLE = re.compile(r"# (?P<title>.+)\n*(?P<summary>(?:>.*\n?)*)")
 
 
 def only_imports(source: str) -> bool:
@@ -65,8 +65,8 @@ def make_page(source: Path, target: Path, run: bool) -> list[str]:
     heading = TITLE.match(cells[0].source)
     if heading is None:
         return [*found, "it does not open with a title"]
-    question = " ".join(line.lstrip("> ") for line in heading["question"].splitlines())
-    front = f"---\ntitle: |-\n  {heading['title']}\ndescription: |-\n  {question}\n---"
+    summary = " ".join(line.lstrip("> ") for line in heading["summary"].splitlines())
+    front = f"---\ntitle: |-\n  {heading['title']}\ndescription: |-\n  {summary}\n---"
     cells[0].source = cells[0].source[heading.end() :]
     notebook.cells = [mk_cell(front, "raw"), *cells]
     target.parent.mkdir(parents=True, exist_ok=True)
