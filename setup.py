@@ -19,7 +19,7 @@ setup(
     license="Apache-2.0",
     python_requires=f">={settings['min_python']}",
     packages=find_packages(include=["domgen", "domgen.*"]),
-    package_data={"domgen": ["py.typed"]},
+    package_data={"domgen": ["py.typed", "templates/*"]},
     install_requires=settings["requirements"].split(),
     extras_require={
         extra: settings[f"{extra}_requirements"].split() for extra in ("notebook", "cluster", "dev")

@@ -43,6 +43,10 @@ def project(tmp_path):
     return copy
 
 
+def templates(root):
+    return {path.name for path in root.glob("domgen/templates/*")}
+
+
 def wheel(project):
     run(sys.executable, "-m", "build", "--no-isolation", project)  # an sdist, then its wheel
     return next(project.glob("dist/*.whl"))
@@ -68,6 +72,7 @@ def test_an_installed_copy_runs_a_study(source, project, tmp_path):
         "--no-build-isolation",
     ]
     run(*pip, "--target", target, source(project))
+    assert templates(target) == templates(ROOT) > set()
     study = [
         "run",
         "synthetic",

@@ -1,4 +1,7 @@
-"""Fail unless domgen/ is exactly what the notebooks export, with no file more or less."""
+"""Fail unless the modules in domgen/ are exactly what the notebooks export, none more or less.
+
+The report's templates, in domgen/templates/, are edited in place and are not compared.
+"""
 
 import shutil
 import subprocess

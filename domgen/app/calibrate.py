@@ -19,7 +19,7 @@ import polars as pl
 from .model import Model, as_model, check_rate, now, rate_account
 from .model_file import save
 from .new_rows import NewRows
-from .outputs import check_model_output
+from .outputs import check_model_output, input_paths
 from ..data.errors import DomgenError
 from ..data.ingest.labels import Tag, among, label_keys, listed
 from ..data.ingest.roles import Names, as_list, may_be_the_label, tag_if_present
@@ -46,12 +46,9 @@ def calibrate(
     seed: int = 0,
 ) -> Model:
     """A copy of a detector with its threshold set on `files`, saved to `output` if given."""
-    inputs = [model] if isinstance(model, str | os.PathLike) else []
     old, tables = as_model(model), open_tables(files)
     if output is not None:
-        output = check_model_output(
-            output, [*inputs, *(table.source.path for table in tables)], overwrite
-        )
+        output = check_model_output(output, input_paths(model, tables), overwrite)
     if not old.detects:
         raise DomgenError("This model has no threshold. Only one trained with --benign has.")
     check_rate(false_alarm_rate)
@@ -65,27 +62,26 @@ def calibrate(
             )
 
     sample = Draw(CALIBRATION_ROWS if max_rows is None else max_rows, seed)
-    reading = _BenignRows(old, as_list(benign), assume_benign, sample)
-    opened = [(NewRows(old, table, check), reading.label_tag(table, label)) for table in tables]
+    benign_rows = _BenignRows(old, as_list(benign), assume_benign, sample)
+    opened = [(NewRows(old, table, check), benign_rows.label_tag(table, label)) for table in tables]
     read = [
-        SourceFile(rows.table.source.name, digest, reading.add(rows, tag))
+        SourceFile(rows.table.source.name, digest, benign_rows.add(rows, tag))
         for (rows, tag), digest in zip(opened, hashes, strict=True)
     ]
-    X = reading.rows().to_pandas().set_axis(old.features.names, axis=1)
+    X = benign_rows.rows().to_pandas().set_axis(old.features.names, axis=1)
     try:
         estimator = copy.deepcopy(old.estimator).calibrate(X, false_alarm_rate)
     except ValueError as error:
         raise DomgenError(f"Cannot calibrate: {error}.") from error
 
-    before, after = (
-        (estimator.calibration_ > fitted.threshold_).mean() for fitted in (old.estimator, estimator)
-    )
+    before = (estimator.calibration_ > old.estimator.threshold_).mean()
+    after = (estimator.calibration_ > estimator.threshold_).mean()
     rate = 100 * estimator.false_alarm_rate
     lines = [
         f"Calibrated for {rate:g}% false alarms on {len(X):,} benign rows.",
-        *(f"  Left out, {cause}: {count:,}" for cause, count in (+reading.left_out).items()),
+        *(f"  Left out, {cause}: {n:,}" for cause, n in benign_rows.left_out.items() if n),
         f"Of these rows, {before:.2%} raised an alarm before, and {after:.2%} do now.",
-        *_effect_on_attacks(old, estimator.threshold_, reading.doubtful),
+        *_effect_on_attacks(old, estimator.threshold_, benign_rows.unlabelled),
         rate_account(estimator),
         *(note for rows, _ in opened for note in rows.notes()),
     ]
@@ -96,31 +92,30 @@ def calibrate(
     return new
 
 # %% ../../nbs/app/calibrate.ipynb #843552a3
-def _effect_on_attacks(old: Model, threshold: float, doubtful: bool) -> list[str]:
-    """A sentence on the training attacks caught. A collapse on `doubtful` rows is an error."""
+def _effect_on_attacks(old: Model, threshold: float, unlabelled: bool) -> list[str]:
+    """A sentence on the training attacks caught. A collapse on `unlabelled` rows is an error."""
     if not old.attack_scores:
         return []
-    before, after = (
-        np.mean(np.array(old.attack_scores) > t) for t in (old.estimator.threshold_, threshold)
-    )
+    scores = np.array(old.attack_scores)
+    before, after = np.mean(scores > old.estimator.threshold_), np.mean(scores > threshold)
     effect = f"Of the training attacks, {before:.0%} were caught before, and {after:.0%}"
-    if doubtful and after < before / 2:
+    if unlabelled and after < before / 2:
         raise DomgenError(
             f"These rows have no label, and seem to include attacks. {effect} would be now. Name "
             "their labels with --label, or give --assume-benign if they are all benign."
         )
     return [f"{effect} are now."]
 
-
+# %% ../../nbs/app/calibrate.ipynb #99afb5b4
 class _BenignRows:
+    """A sample of the benign rows of several files, as the model's features."""
+
     def __init__(self, model: Model, benign: list[str], assume_benign: bool, sample: Draw) -> None:
         self.model, self.assume_benign, self.sample = model, assume_benign, sample
         self.benign = [model.benign_label, *model.benign, *benign]
         self.left_out: Counter[str] = Counter()
         self.others: set[str] = set()  # some of the labels that are not benign
-        self.doubtful = (
-            False  # rows with no label were taken as benign, and nobody vouched for them
-        )
+        self.unlabelled = False  # rows with no label were taken as benign, without --assume-benign
 
     def label_tag(self, table: Table, asked: str | None) -> Tag:
         """The column that is `asked` for, or the model's, or another that holds its labels."""
@@ -141,13 +136,14 @@ class _BenignRows:
         return tag
 
     def add(self, new: NewRows, label: Tag) -> int:
+        """Samples one file, and returns the number of rows read."""
         read, labelled = 0, False
         for batch in new.batches(label.columns):
             keys = label_keys(label.cells(batch))
             labelled = labelled or (keys != "").any()  # then a missing label is not a benign one
-            blanks_count = self.assume_benign or not labelled
-            self.doubtful |= not (labelled or self.assume_benign)
-            usable = among(keys, self.benign + [""] * blanks_count)
+            blank_is_benign = self.assume_benign or not labelled
+            self.unlabelled |= not (labelled or self.assume_benign)
+            usable = among(keys, [*self.benign, ""] if blank_is_benign else self.benign)
             rows = pl.from_numpy(new.matrix(batch).to_numpy()).with_columns(all=0)
             self.sample.add(rows.filter(usable), ["all"])
             self.left_out["not labelled benign"] += len(batch) - int(usable.sum())

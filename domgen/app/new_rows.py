@@ -44,7 +44,7 @@ class NewRows:
         return self.model.matrix(batch.numbers, [batch.text[c] for c in self.text], self.factors)
 
     def notes(self) -> list[str]:
-        """A sentence on the conversion, if there is one."""
+        """A sentence on the change of unit, if there is one."""
         names = listed([self.numbers[j] for j in self.factors])
         return [
             f"In {self.table.source.name}, {names} had another unit than in training, "

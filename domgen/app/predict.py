@@ -8,8 +8,7 @@ __all__ = ['whole_windows', 'Predictions', 'predict']
 # %% ../../nbs/app/predict.ipynb #65a6ce82
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,10 +16,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from .label_scores import Tally
+from .label_scores import RunningMetrics
 from .model import Model, as_model
 from .new_rows import NewRows
-from .outputs import Carried, check_output, is_parquet, row_writer
+from .outputs import KeptColumns, check_output, input_paths, is_parquet, write_rows
 from ..data.errors import DomgenError
 from ..data.ingest.labels import Tag, label_keys, listed, shown
 from ..data.ingest.roles import Names, as_list, tag_if_present
@@ -37,14 +36,13 @@ def whole_windows(
     held = None
     for batch in batches:
         if held:
-            numbers, text = (
-                pl.concat([held.numbers, batch.numbers]),
-                pl.concat([held.text, batch.text]),
-            )
+            numbers = pl.concat([held.numbers, batch.numbers])
+            text = pl.concat([held.text, batch.text])
             batch = Batch(numbers, text, len(held) + len(batch))
         domains = label_keys(domain.cells(batch))
         runs = domains.rle_id().to_numpy()
-        if runs[-1] >= 2 * domains.n_unique() and 2 * np.median(np.bincount(runs)[runs]) < length:
+        domains_alternate = runs[-1] >= 2 * domains.n_unique()
+        if domains_alternate and np.median(np.bincount(runs)[runs]) < length / 2:
             raise DomgenError(
                 f"The column {domain.columns[0]!r} changes too often for windows of {length:,} "
                 "rows. Sort the rows by it, and then by time."
@@ -58,6 +56,75 @@ def whole_windows(
         yield held, np.zeros(len(held), np.intp)
 
 # %% ../../nbs/app/predict.ipynb #a117dc4d
+@dataclass
+class _Predictor:
+    model: Model
+    kept: KeptColumns
+    scores: RunningMetrics
+    window: int | None
+    explain: bool
+    counts: Counter[str] = field(default_factory=Counter)  # rows, by prediction
+    windows: int = 0  # numbered so far
+    trained_on: list[str] = field(default_factory=list)  # files that training read too
+
+    def output(self, inputs: list[tuple[NewRows, Tag, Tag]]) -> Iterator[pl.DataFrame]:
+        """The batches for each file, its label and its domain. With no rows, one empty batch."""
+        for new, label, domain in inputs:
+            before = self.counts.total()
+            yield from self._batches(new, label, domain)
+            source, rows = new.table.source, self.counts.total() - before
+            training = self.model.provenance.get("files", [])
+            same_length = [each["sha256"] for each in training if each["rows"] == rows]
+            if same_length and source.sha256() in same_length:
+                self.trained_on.append(source.name)
+        if not self.counts:
+            yield self._no_rows()
+
+    def _batches(self, new: NewRows, label: Tag, domain: Tag) -> Iterator[pl.DataFrame]:
+        batches = new.batches([*label.columns, *domain.columns, *self.kept.columns[new.table]])
+        single_rows = ((batch, None) for batch in batches)
+        for batch, ids in (
+            whole_windows(batches, self.window, domain) if self.window else single_rows
+        ):
+            X = new.matrix(batch)
+            answers = self.model.answers(X, ids)
+            if ids is not None:
+                answers = answers.with_columns(window=ids + self.windows)
+                self.windows += int(ids[-1]) + 1
+            if self.explain:
+                answers = answers.with_columns(explanation=self._explanations(X, answers))
+            if label.columns or label.constant:
+                self.scores.add(label.cells(batch), answers)
+            self.counts.update(dict(answers["prediction"].value_counts().sort("prediction").rows()))
+            yield pl.DataFrame([*self.kept.of(new.table, batch), *answers])
+
+    def _explanations(self, X: pd.DataFrame, answers: pl.DataFrame) -> pl.Series:
+        alarms = (answers["prediction"] != self.model.benign_label).arg_true().to_numpy()
+        reasons = pl.repeat(None, len(X), dtype=pl.String, eager=True)
+        if len(alarms):
+            columns = self.model.estimator.explain(X.iloc[alarms])
+            reasons.scatter(alarms, ["; ".join(names) for names in columns])
+        return reasons
+
+    def _no_rows(self) -> pl.DataFrame:
+        own = {
+            "prediction": pl.String,
+            "score": pl.Float64,
+            "p_value": pl.Float64 if self.model.detects else None,
+            "window": pl.Int64 if self.window else None,
+            "explanation": pl.String if self.explain else None,
+        }
+        return pl.DataFrame(schema=self.kept.schema | {k: v for k, v in own.items() if v})
+
+    def notes(self) -> list[str]:
+        if self.scores.error:
+            return [f"Not scored. {self.scores.error}"]
+        if self.trained_on and self.scores.metrics():
+            files = listed(self.trained_on, most=3)
+            return [f"These scores flatter the model, which was trained on {files}."]
+        return []
+
+# %% ../../nbs/app/predict.ipynb #f433fe71
 @dataclass
 class Predictions:
     """What `predict` did. `table` holds the rows, unless they were written to `output`."""
@@ -75,15 +142,14 @@ class Predictions:
         lines += [f"  Skipped, {cause}: {count:,}" for cause, count in self.skipped.items()]
         if self.metrics:
             scores = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
-            lines += [
-                f"Against the labels: {scores}.",
-                f"  {'rows':>9}  {self.by_label.columns[2]:>6}",
-            ]
-            lines += [
-                f"  {n:>9,}  {share:>6.1%}  {shown(name)}"
-                for name, n, share in self.by_label.to_numpy()
-            ]
+            lines.append(f"Against the labels: {scores}.")
+            lines.append(f"  {'rows':>9}  {self.by_label.columns[2]:>6}")
+            for name, rows, share in self.by_label.to_numpy():
+                lines.append(f"  {rows:>9,}  {share:>6.1%}  {shown(name)}")
         return "\n".join(lines + self.notes)
+
+# %% ../../nbs/app/predict.ipynb #ae789739
+_OWN_COLUMNS = ["prediction", "score", "pvalue", "window", "explanation"]  # as `column_key` gives
 
 
 def predict(
@@ -104,113 +170,34 @@ def predict(
 
     The arguments are the options of `domgen predict`. With no `output`, the rows are returned.
     """
-    inputs = [model] if isinstance(model, str | os.PathLike) else []
-    model, tables = as_model(model), open_tables(files)
+    given, model, tables = model, as_model(model), open_tables(files)
     if output is not None:
-        check_output(output, [*inputs, *(table.source.path for table in tables)])
+        check_output(output, input_paths(given, tables))
     if explain and not hasattr(model.estimator, "explain"):
         raise DomgenError("--explain needs a model trained with the method Detector.")
     window = model.window_for(window)
-    typed = output is None or is_parquet(output)
-    carried = Carried(as_list(keep), tables, _OWN_COLUMNS, typed)
+    kept = KeptColumns(
+        as_list(keep), tables, _OWN_COLUMNS, typed=output is None or is_parquet(output)
+    )
     benign_labels = [model.benign_label, *model.benign, *as_list(benign)] if model.detects else []
-    tally = Tally(benign_labels, model.skip_labels)
-    named = [*benign_labels, *map(str, model.estimator.classes_)]
-    run = _Pass(model, carried, tally, window, explain)
-    plans = [
+    known_labels = [*benign_labels, *map(str, model.estimator.classes_)]
+    inputs = [
         (
             NewRows(model, table, check),
-            tag_if_present(table, label, model.label_column, named),
+            tag_if_present(table, label, model.label_column, known_labels),
             tag_if_present(table, domain, model.domain if window else None),
         )
         for table in tables
     ]
 
-    parts: list[pl.DataFrame] = []
-    with nullcontext(parts.append) if output is None else row_writer(output, overwrite) as write:
-        for plan in plans:
-            run.through(write, *plan)
-        if not run.counts:
-            write(run.no_rows())
-    table = pl.concat(parts).to_pandas() if parts else None
-    counts, skipped = (
-        dict(run.counts.most_common()),
-        sum((t.skipped for t in tables), Counter[str]()),
-    )
-    notes = [note for rows, *_ in plans for note in rows.notes()] + run.notes()
-    return Predictions(counts, dict(skipped), tally.metrics(), tally.by_label(), table, notes)
-
-# %% ../../nbs/app/predict.ipynb #f433fe71
-_OWN_COLUMNS = ["prediction", "score", "pvalue", "window", "explanation"]
-
-
-@dataclass
-class _Pass:
-    model: Model
-    carried: Carried
-    tally: Tally
-    window: int | None
-    explain: bool
-    counts: Counter[str] = field(default_factory=Counter)
-    windows: int = 0  # written so far
-    trained_on: list[str] = field(default_factory=list)
-
-    def through(
-        self,
-        write: Callable[[pl.DataFrame], None],
-        new: NewRows,
-        label: Tag,
-        domain: Tag,
-    ) -> None:
-        table = new.table
-        batches = new.batches([*label.columns, *domain.columns, *self.carried.columns[table]])
-        cut = (
-            whole_windows(batches, self.window, domain)
-            if self.window
-            else ((b, None) for b in batches)
-        )
-        before = self.counts.total()
-        for batch, ids in cut:
-            X = new.matrix(batch)
-            answers = self.model.answers(X, ids)
-            if ids is not None:
-                answers = answers.with_columns(window=ids + self.windows)
-                self.windows += int(ids[-1]) + 1
-            if self.explain:
-                answers = answers.with_columns(explanation=self._explained(X, answers))
-            if label.columns or label.constant:
-                self.tally.add(label.cells(batch), answers)
-            self.counts.update(dict(answers["prediction"].value_counts().sort("prediction").rows()))
-            write(pl.DataFrame([*self.carried.of(table, batch), *answers]))
-        rows, files = self.counts.total() - before, self.model.provenance.get("files", [])
-        alike = [file["sha256"] for file in files if file["rows"] == rows]
-        if alike and table.source.sha256() in alike:
-            self.trained_on.append(table.source.name)
-
-    def no_rows(self) -> pl.DataFrame:
-        """The output's columns, for files that have a header alone."""
-        own = {
-            "prediction": pl.String,
-            "score": pl.Float64,
-            "p_value": pl.Float64 if self.model.detects else None,
-            "window": pl.Int64 if self.window else None,
-            "explanation": pl.String if self.explain else None,
-        }
-        return pl.DataFrame(schema=self.carried.schema | {k: v for k, v in own.items() if v})
-
-    def notes(self) -> list[str]:
-        if self.tally.abandoned:
-            return [f"Not scored. {self.tally.abandoned}"]
-        if self.trained_on and self.tally.metrics():
-            files = listed(self.trained_on, most=3)
-            return [f"These scores flatter the model, which was trained on {files}."]
-        return []
-
-    def _explained(self, X: pd.DataFrame, answers: pl.DataFrame) -> pl.Series:
-        alarms = (answers["prediction"] != self.model.benign_label).arg_true().to_numpy()
-        reasons = pl.repeat(None, len(X), dtype=pl.String, eager=True)
-        if len(alarms):
-            reasons.scatter(
-                alarms, list(map("; ".join, self.model.estimator.explain(X.iloc[alarms])))
-            )
-        return reasons
+    scores = RunningMetrics(benign_labels, model.skip_labels)
+    predictor = _Predictor(model, kept, scores, window, explain)
+    rows = None
+    if output is None:
+        rows = pl.concat(predictor.output(inputs)).to_pandas()
+    else:
+        write_rows(predictor.output(inputs), output, overwrite)
+    counts = dict(predictor.counts.most_common())
+    skipped = sum((table.skipped for table in tables), Counter[str]())
+    notes = [note for new, _, _ in inputs for note in new.notes()] + predictor.notes()
+    return Predictions(counts, dict(skipped), scores.metrics(), scores.by_label(), rows, notes)

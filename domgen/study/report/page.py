@@ -11,15 +11,15 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from html import escape
 from importlib import import_module
 from warnings import catch_warnings, filterwarnings
 
 import pandas as pd
+from ...escaping import markdown_text, printable
 from matplotlib.figure import Figure
 
 from .style import add_fallback_fonts
-from .tables import ReportTable, markdown_text, printable
+from .tables import ReportTable, render_html
 from ..verdicts import Verdict
 
 # %% ../../../nbs/study/report/page.ipynb #2e38a71c
@@ -28,9 +28,6 @@ class Note:
     """A paragraph that a reader must not miss."""
 
     text: str
-
-    def html(self) -> str:
-        return f'<p class="note">{escape(self.text)}</p>'
 
 
 @dataclass
@@ -58,7 +55,7 @@ class Picture:
     @cached_property
     def _drawn(self) -> tuple[bytes, str]:
         """The image, and the characters that no font has."""
-        image = self._draw()  # only now do the ticks have their labels
+        image = self._draw()  # the ticks have no labels until the figure is drawn
         added, missing = add_fallback_fonts(self.figure)
         if missing:
             self.stamp("Boxes stand for characters that no installed font has.", left=True)
@@ -78,12 +75,11 @@ class Picture:
             )
         return self.caption
 
-    def html(self) -> str:
-        source, caption = b64encode(self.png).decode(), escape(self.full_caption)
-        image = f'<img alt="{caption}" src="data:image/png;base64,{source}">'
-        return f'<figure>{image}<figcaption class="caption">{caption}</figcaption></figure>'
+    @property
+    def data_url(self) -> str:
+        return f"data:image/png;base64,{b64encode(self.png).decode()}"
 
-
+# %% ../../../nbs/study/report/page.ipynb #8f048551
 Block = str | list[str] | Note | ReportTable | Picture
 
 
@@ -108,53 +104,9 @@ def verdict_section(verdicts: Sequence[Verdict], pairing: str = "seed") -> Secti
     return Section("Verdicts", [ReportTable("verdicts", shown, caption)])
 
 # %% ../../../nbs/study/report/page.ipynb #9aa170ec
-_BLOCK_STYLE = """
-.domgen .finding { font-size: 1.12em; line-height: 1.5; border-left: 4px solid #0072B2;
-  background: #0072B214; padding: .8em 1em; margin: 1em 0 }
-.domgen .note { border-left: 4px solid #E69F00; background: #E69F0018; padding: .55em 1em }
-.domgen .caption { font-size: .88em; opacity: .8; margin: .3em 0 1.5em }
-.domgen .heading, .domgen summary { font-size: .92em; margin: 1.4em 0 .5em }
-.domgen summary { cursor: pointer; margin-top: .6em }
-.domgen figure { margin: 1.5em 0 }
-.domgen img { width: 100%; max-width: 900px; height: auto }
-.domgen .scroll { overflow-x: auto; margin-bottom: 1.4em }
-.domgen table { border-collapse: collapse; font-size: .84em; line-height: 1.3; width: auto;
-  font-variant-numeric: tabular-nums; border-block: 2px solid #777 }
-.domgen th, .domgen td { padding: .32em .6em; vertical-align: top }
-.domgen th { vertical-align: bottom }
-.domgen tbody tr { border-top: 1px solid #8885; background: none }
-.domgen th.part { text-align: left; background: #8881 }
-.domgen .words { text-align: left }
-.domgen td.words:not(.short) { min-width: 12em }
-.domgen .number { text-align: right }
-.domgen td.number, .domgen td.short { white-space: nowrap }
-.domgen th.group { text-align: center; border-bottom: 1px solid #888 }
-.domgen td small { opacity: .7; font-size: .85em }
-.domgen td small.printed { display: block; color: #A34700; opacity: 1 }
-.domgen .dense table { font-size: .8em; width: 100% }
-.domgen .dense th, .domgen .dense td { padding-inline: .45em }
-.domgen .dense small { display: block }
-"""
-_PAGE_STYLE = """
-body { font: 16px/1.55 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 62rem;
-  margin: 0 auto; padding: 1.5rem 1rem 4rem }
-h1 { font-size: 1.8em; line-height: 1.2; overflow-wrap: anywhere }
-h2 { font-size: 1.3em; margin-top: 2.2em; border-bottom: 1px solid #ddd }
-p { overflow-wrap: anywhere }
-nav { display: flex; flex-wrap: wrap; gap: .2em 1.2em; font-size: .92em }
-a { color: #0067A0 }
-"""
-
-
-def _html(block: Block) -> str:
-    if isinstance(block, list):
-        return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in block)}</ul>"
-    return f"<p>{escape(block)}</p>" if isinstance(block, str) else block.html()
-
-# %% ../../../nbs/study/report/page.ipynb #a5f7f992
 @dataclass
 class Report:
-    """A study's account of itself: the finding first, any caveats, and then the evidence."""
+    """A study's finding, any caveats, and then the evidence."""
 
     title: str
     finding: str
@@ -170,41 +122,20 @@ class Report:
     def _blocks(self) -> list[Block]:
         return [block for section in self.sections for block in section.blocks]
 
-    def _lead(self) -> str:
-        notes = "".join(Note(text).html() for text in self.caveats)
-        return f'<p class="finding">{escape(self.finding)}</p>{notes}'
-
     def html(self) -> str:
         """One self-contained page."""
-        links, body, title = "", "", escape(self.title)
-        for number, section in enumerate(self.sections):
-            links += f'<a href="#part-{number}">{escape(section.title)}</a>'
-            body += f'<h2 id="part-{number}">{escape(section.title)}</h2>\n'
-            body += "\n".join(map(_html, section.blocks))
-        return printable(
-            '<!doctype html>\n<html lang="en-GB"><head><meta charset="utf-8">'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f"<title>{title}</title><style>{_PAGE_STYLE}{_BLOCK_STYLE}</style></head>\n"
-            f'<body class="domgen"><h1>{title}</h1>{self._lead()}<nav>{links}</nav>\n'
-            f"{body}</body></html>\n"
-        )
+        return render_html("report.html", report=self)
 
     def show(self) -> None:
         """Displays the report in a notebook."""
         ipython = import_module("IPython.display")
-
-        def put(html: str) -> None:
-            ipython.display(ipython.HTML(f'<div class="domgen">{html}</div>'))
-
-        put(f"<style>{_BLOCK_STYLE}</style>{self._lead()}")
+        ipython.display(ipython.HTML(render_html("notebook.html", report=self)))
         for section in self.sections:
             ipython.display(ipython.Markdown(f"## {markdown_text(section.title)}"))
             for block in section.blocks:
                 if isinstance(block, Picture):
                     ipython.display(ipython.Image(block.png, alt=block.name.replace("-", " ")))
-                    put(f'<p class="caption">{escape(block.full_caption)}</p>')
-                else:
-                    put(_html(block))
+                ipython.display(ipython.HTML(render_html("notebook.html", block=block)))
 
     def files(self) -> dict[str, str | bytes]:
         """The page, each picture, and each table in three formats, by their relative paths."""
