@@ -9,17 +9,18 @@ __all__ = ['app', 'data', 'api', 'run', 'data_list', 'data_download', 'data_exam
 # %% ../../nbs/app/cli.ipynb #b4c75c6c
 import io
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Exit, Option, Typer, TyperException
+from ..escaping import printable
+from typer import Context, Exit, Option, Typer, TyperException
 
 from .. import __version__
 from . import options as opt
+from .options import takes
 from ..data.errors import DomgenError
 from ..processes import is_out_of_memory, supervised
 
@@ -61,208 +62,94 @@ def _joined(names: list[str] | None) -> str | None:
 def _print_results(results: Any) -> None:
     summary = results.summary.rename_axis(columns=None).to_string() if len(results.summary) else ""
     text = "\n\n".join(filter(None, [results.finding, summary, results.recommendation]))
-    print(re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda mark: repr(mark[0])[1:-1], text))  # from labels
+    print(printable(text))
     print(f"\nThe report is {results.report}")
 
 
 @app.command(context_settings={"allow_extra_args": True})
+@takes(opt.dataset, opt.data_dir, opt.results_dir, opt.overwrite, opt.quick, opt.methods)
+@takes(opt.protocols, opt.seeds, opt.tune, opt.selection, opt.max_rows, opt.full, opt.window)
+@takes(*opt.HARDWARE)
 def run(
-    context: Context,
-    dataset: Annotated[str, Argument(metavar="DATASET", help="A name from `domgen data list`.")],
-    data_dir: opt.DataDir = None,
-    results_dir: opt.ResultsDir = Path("results"),
-    overwrite: opt.Overwrite = False,
-    quick: opt.Quick = False,
-    methods: opt.Methods = None,
-    protocols: Annotated[
-        list[str] | None, opt.several("--protocols", "A,B", "Run only these.")
-    ] = None,
-    seeds: opt.Seeds = None,
-    tune: opt.Tune = True,
-    selection: Annotated[
-        str,
-        Option(
-            metavar="RULE", help="What chooses settings: source, leave-one-domain-out or oracle."
-        ),
-    ] = "source",
-    max_rows: opt.MaxRows = None,
-    full: Annotated[bool, Option("--full", help="Load every row of the data set.")] = False,
-    window: opt.Window = None,
-    device: opt.Device = "auto",
-    workers: opt.Workers = None,
-    scheduler: opt.Scheduler = None,
+    context: Context, methods: list[str] | None, protocols: list[str] | None, **options: Any
 ) -> None:
     """Run a data set's study and write its report."""
     if context.args and not methods:
         context.fail(f"One data set at a time: {context.args[0]!r} is one too many.")
-    options: dict[str, Any] = locals() | {"protocols": _joined(protocols)}
-    options["methods"] = _joined((methods or []) + options.pop("context").args)  # --methods A B
-    _print_results(api.run_study(**options))
+    methods = [*(methods or []), *context.args]  # --methods A B
+    _print_results(api.run_study(methods=_joined(methods), protocols=_joined(protocols), **options))
 
 
 @data.command("list")
-def data_list(data_dir: opt.DataDir = None) -> None:
+@takes(opt.data_dir)
+def data_list(data_dir: Path | None) -> None:
     """Show the data sets, and which are present."""
     print(api.list_datasets(data_dir).to_string(index=False))
 
 
 @data.command("download")
-def data_download(
-    name: Annotated[str, Argument(metavar="NAME", help="An openly hosted data set.")],
-    data_dir: opt.DataDir = None,
-) -> None:
+@takes(opt.open_dataset, opt.data_dir)
+def data_download(name: str, data_dir: Path | None) -> None:
     """Fetch a data set, and check its size or hash."""
     print(f"{name} is in {api.download(name, data_dir)}")
 
 
 @data.command("example")
-def data_example(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write them.")],
-    overwrite: opt.Overwrite = False,
-) -> None:
+@takes(opt.folder, opt.overwrite)
+def data_example(folder: Path, overwrite: bool) -> None:
     """Write generated flow and sensor files to try the commands on."""
     print(*api.write_examples(folder, overwrite=overwrite), sep="\n")
 
 # %% ../../nbs/app/cli.ipynb #7123bf7b
 @app.command()
-def audit(
-    files: opt.Files,
-    label: opt.Label = None,
-    benign: opt.Benign = None,
-    domain: opt.Domain = None,
-    use: opt.Use = None,
-    ignore: opt.Ignore = None,
-    skip_labels: opt.SkipLabel = None,
-    assume_benign: opt.AssumeBenign = False,
-    max_rows: opt.MaxRows = None,
-    seed: opt.Seed = 0,
-) -> None:
+@takes(opt.files, *opt.LABELS, *opt.COLUMNS_AND_ROWS, opt.seed)
+def audit(**options: Any) -> None:
     """Look for shortcuts, repeats and conflicting labels."""
-    print(api.audit(**locals()))
+    print(api.audit(**options))
 
 
 @app.command()
-def evaluate(
-    files: opt.Files,
-    label: opt.Label = None,
-    benign: opt.Benign = None,
-    domain: opt.Domain = None,
-    window: opt.Window = None,
-    use: opt.Use = None,
-    ignore: opt.Ignore = None,
-    skip_labels: opt.SkipLabel = None,
-    assume_benign: opt.AssumeBenign = False,
-    max_rows: opt.MaxRows = None,
-    results_dir: opt.ResultsDir = Path("results"),
-    overwrite: opt.Overwrite = False,
-    name: Annotated[
-        str | None,
-        Option("--name", metavar="NAME", help="That folder's name; by default the first path's."),
-    ] = None,
-    quick: opt.Quick = False,
-    methods: opt.Methods = None,
-    seeds: opt.Seeds = None,
-    tune: opt.Tune = True,
-    device: opt.Device = "auto",
-    workers: opt.Workers = None,
-    scheduler: opt.Scheduler = None,
-) -> None:
+@takes(opt.files, *opt.LABELS, opt.window, *opt.COLUMNS_AND_ROWS, opt.results_dir, opt.overwrite)
+@takes(opt.name, opt.quick, opt.methods, opt.seeds, opt.tune, *opt.HARDWARE)
+def evaluate(methods: list[str] | None, **options: Any) -> None:
     """Hold out each domain in turn, and recommend a method."""
-    _print_results(api.evaluate(**locals() | {"methods": _joined(methods)}))
+    _print_results(api.evaluate(methods=_joined(methods), **options))
 
 
 @app.command()
-def fit(
-    files: opt.Files,
-    output: opt.ModelOut,
-    overwrite: opt.Overwrite = False,
-    label: opt.Label = None,
-    benign: opt.Benign = None,
-    domain: opt.Domain = None,
-    window: opt.Window = None,
-    method: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Another estimator, such as MTLSRED, ESRand or DICA."),
-    ] = None,
-    settings: Annotated[
-        list[str] | None, opt.several("--set", "NAME=VALUE", "Give the estimator an argument.")
-    ] = None,
-    false_alarm_rate: opt.Rate = None,
-    use: opt.Use = None,
-    ignore: opt.Ignore = None,
-    skip_labels: opt.SkipLabel = None,
-    assume_benign: opt.AssumeBenign = False,
-    max_rows: opt.MaxRows = None,
-    seed: opt.Seed = 0,
-    device: opt.Device = "auto",
-) -> None:
+@takes(opt.files, opt.model_output, opt.overwrite, *opt.LABELS, opt.window, opt.method)
+@takes(opt.settings, opt.false_alarm_rate, *opt.COLUMNS_AND_ROWS, opt.seed, opt.device)
+def fit(output: Path, pairs: list[str] | None, **options: Any) -> None:
     """Train a model and save it.
 
     With --benign, or with no labels at all, it is a Detector of attacks. With --window it is a
     WindowClassifier of recordings. Otherwise it is BoostedTrees.
     """
-    print(api.fit(**locals() | {"settings": opt.parse_settings(settings)}))
+    print(api.fit(output=output, settings=opt.parse_settings(pairs), **options))
     print(f"Saved to {output}")
 
 
 @app.command()
-def predict(
-    model: opt.ModelIn,
-    files: opt.Files,
-    output: Annotated[
-        str,
-        Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="A .csv, .tsv, .csv.gz or .parquet file, or - for standard output.",
-        ),
-    ] = "-",
-    overwrite: opt.Overwrite = False,
-    keep: Annotated[
-        list[str] | None,
-        opt.several(
-            "--keep",
-            "COL",
-            "Carry a column along; * matches anything, and @file adds the file's name.",
-        ),
-    ] = None,
-    explain: Annotated[
-        bool, Option("--explain", help="Add the columns behind each alarm.")
-    ] = False,
-    label: opt.Label = None,
-    benign: opt.Benign = None,
-    domain: opt.Domain = None,
-    window: opt.Window = None,
-    check: opt.Check = True,
-) -> None:
+@takes(opt.model, opt.files, opt.rows_output, opt.overwrite, opt.keep, opt.explain)
+@takes(*opt.LABELS, opt.window, opt.check)
+def predict(**options: Any) -> None:
     """Apply a model, writing one row for each row read.
 
     If the files have labels, the scores go to standard error. The model remembers --label,
     --benign, --skip-label, --domain and --window. Give one only where these files differ.
     """
-    print(api.predict(**locals()), file=sys.stderr)
+    print(api.predict(**options), file=sys.stderr)
 
 
 @app.command()
-def calibrate(
-    model: opt.ModelIn,
-    files: opt.Files,
-    output: opt.ModelOut,
-    overwrite: opt.Overwrite = False,
-    false_alarm_rate: opt.Rate = None,
-    label: opt.Label = None,
-    benign: opt.Benign = None,
-    max_rows: opt.MaxRows = None,
-    seed: opt.Seed = 0,
-    assume_benign: opt.AssumeBenign = False,
-    check: opt.Check = True,
-) -> None:
+@takes(opt.model, opt.files, opt.model_output, opt.overwrite, opt.false_alarm_rate)
+@takes(opt.label, opt.benign, opt.max_rows, opt.seed, opt.assume_benign, opt.check)
+def calibrate(output: Path, **options: Any) -> None:
     """Set a detector's threshold from new benign traffic.
 
     The result goes to a new file. Rows labelled as anything but benign are left out.
     """
-    print(api.calibrate(**locals()).provenance["calibration"]["account"])
+    print(api.calibrate(output=output, **options).provenance["calibration"]["account"])
     print(f"Saved to {output}")
 
 # %% ../../nbs/app/cli.ipynb #2529c510
