@@ -53,6 +53,7 @@ pytest: $(READY)
 export: $(READY)
 	$(BIN)/nbdev_clean --clear_all --fname 'nbs/[!r]*'
 	$(BIN)/nbdev_export
+	cp nbs/study/report/templates/* domgen/templates/
 
 # make bench [TOPICS="information training"] [ARGS=--save]
 bench: $(READY)

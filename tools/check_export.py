@@ -1,4 +1,4 @@
-"""Fail unless domgen/ is exactly what the notebooks export, with no file more or less."""
+"""Fail unless domgen/ is exactly what `make export` writes, with no file more or less."""
 
 import shutil
 import subprocess
@@ -10,7 +10,8 @@ ROOT = Path(__file__).parent.parent
 
 
 def modules(project: Path) -> dict[Path, bytes]:
-    return {path.relative_to(project): path.read_bytes() for path in project.glob("domgen/**/*.py")}
+    paths = [*project.glob("domgen/**/*.py"), *project.glob("domgen/templates/*")]
+    return {path.relative_to(project): path.read_bytes() for path in paths}
 
 
 def out_of_step(project: Path) -> list[Path]:
@@ -19,6 +20,7 @@ def out_of_step(project: Path) -> list[Path]:
         shutil.copy(project / "settings.ini", scratch)
         shutil.copytree(project / "nbs", scratch / "nbs", ignore=shutil.ignore_patterns("results"))
         subprocess.run([Path(sys.executable).with_name("nbdev_export")], cwd=scratch, check=True)
+        shutil.copytree(project / "nbs/study/report/templates", scratch / "domgen/templates")
         exported, committed = modules(scratch), modules(project)
     return sorted(
         name for name in exported | committed if exported.get(name) != committed.get(name)

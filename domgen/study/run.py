@@ -26,12 +26,12 @@ from ..data.datasets.catalogue import entry_of
 from ..data.datasets.loading import load_dataset
 from ..data.errors import DomgenError
 from ..data.sources import file_sha256
+from ..escaping import spreadsheet_text
 from .plan import Findings, Study, choose
 from .provenance import caveats, data_section, label, manifest
 from .registry import method_names
 from .report.page import Report, Section
 from .report.style import styled
-from .report.tables import spreadsheet_text
 from .runner import write_file
 from .verdicts import Verdict
 
