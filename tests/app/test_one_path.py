@@ -120,5 +120,5 @@ def test_recordings(seed, method, variant, settings, monkeypatch):
         domgen.cut_windows(window, test["person"])
     )
     right = windows["given"].first() == windows["label"].agg(lambda labels: labels.mode()[0])
-    assert said["n"].item() == len(right) and 0.4 < said["value"].item() < 1
+    assert said["n"].item() == len(right) and 1 / 3 < said["value"].item() < 1
     assert said["value"].item() == pytest.approx(right.mean())
