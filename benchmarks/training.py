@@ -52,6 +52,14 @@ def compared(work: str, size: str, sample: Sample, seeds: int, settings: int, mi
     return Result(work, size, seconds, "plain loop", seeds * settings * one)
 
 
+def replay_gain(kind: type[DMTAE], sample: Sample, size: str) -> Result:
+    """One fit, beside that of a subclass, which does not inherit the replay of its steps."""
+    both = [kind, type("NotReplayed", (kind,), {})]
+    fits = [partial(each(steps=STEPS, device="cpu", verbose=False).fit, *sample) for each in both]
+    seconds, baseline = in_turns(*(partial(best_time, fit, 1) for fit in fits))
+    return Result(f"Replay in one {kind.__name__} fit", size, seconds, "no replay", baseline)
+
+
 def cases() -> Iterator[Result]:
     for n in (2000, 200_000):
         size = f"{n:,} random rows, 44-22-11"
@@ -59,6 +67,8 @@ def cases() -> Iterator[Result]:
         yield replace(result, peak_mb=peak_mb(once, n, 1, 1))
 
     usual = random_flows(20_000)
+    for kind in (MTLSRED, DMTAE):
+        yield replay_gain(kind, usual, "20,000 random rows, 44-22-11")
     for rows, sample in [
         ("random rows, 44-22-11", usual),
         ("real flows, 77-22-11", real_flows(20_000)),

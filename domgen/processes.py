@@ -50,9 +50,8 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 # %% ../nbs/processes.ipynb #ffbdd47b
 def _exit_once(number: int, _: object) -> None:
-    if not isinstance(
-        sys.exception(), SystemExit
-    ):  # a second signal must not cut the clean-up short
+    exiting = isinstance(sys.exception(), SystemExit)
+    if not exiting:  # a second signal must not cut the clean-up short
         sys.exit(128 + number)
 
 

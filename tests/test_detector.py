@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import clone
 
 from domgen import BenignOnly, Detector, load_dataset
-from domgen.methods.detector.detector import _evened
+from domgen.methods.detector.detector import _cap_families
 from domgen.study.splits import Splitter
 from tools.detector_ablation import RIVAL, fold_scores
 
@@ -122,9 +122,9 @@ def test_a_flood_does_not_crowd_out_a_small_family():
     rng = np.random.default_rng(0)
     attacks, families = rng.normal(size=(30_100, 2)), np.repeat([0, 1], [30_000, 100])
     attacks[families == 1] += 1000
-    kept, donors = _evened(rng.normal(size=(300, 2)), attacks, families, rng)
+    kept, to_cross = _cap_families(rng.normal(size=(300, 2)), attacks, families, rng)
     assert (kept[:, 0] > 500).sum() == 100 and len(kept) < 7000
-    assert (donors[:, 0] > 500).sum() == 100 and len(donors) < 2000
+    assert (to_cross[:, 0] > 500).sum() == 100 and len(to_cross) < 2000
 
 
 def test_benign_rows_alone_catch_and_explain_a_broken_relation():

@@ -1,5 +1,7 @@
 """The stacked networks: independence of members, and their place in scikit-learn."""
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,11 +14,25 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork, fit_many
+from domgen.training import loop, replay
 
 rng = np.random.default_rng(0)
 y, domains = rng.integers(2, size=400), rng.integers(4, size=400)
 X = np.exp(rng.normal(size=(400, 6)) + 2 * y[:, None] + domains[:, None] / 2)
 SMALL = {"steps": 50, "batch_size": 40, "dtype": "float64", "device": "cpu"}
+
+
+@pytest.fixture
+def replays(monkeypatch):
+    """Each `Replay` that the training loop makes."""
+    made = []
+
+    def watched(function):
+        made.append(replay.Replay(function))
+        return made[-1]
+
+    monkeypatch.setattr(loop, "Replay", watched)
+    return made
 
 
 def test_no_member_depends_on_its_neighbours():
@@ -52,7 +68,7 @@ def test_no_member_depends_on_its_neighbours():
         (NSAE, {"decoders": "per-domain"}),
     ],
 )
-def test_a_replayed_step_is_the_step_itself(kind, options):
+def test_a_replayed_step_is_the_step_itself(kind, options, replays):
     class Unrecorded(kind):
         pass
 
@@ -60,9 +76,61 @@ def test_a_replayed_step_is_the_step_itself(kind, options):
         fit_many([each(b, random_state=0, **SMALL | options) for b in (0.1, 2)], X, y, domains)[1]
         for each in (kind, Unrecorded)
     )
+    assert [each.failed for each in replays] == [False]
     for name, curve in plain.history_.items():
         np.testing.assert_allclose(replayed.history_[name], curve, atol=1e-9, rtol=0)
     np.testing.assert_allclose(replayed.transform(X), plain.transform(X), atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize("broken", ["import", "recording", "replaying"])
+def test_a_failed_replay_trains_the_same_model(broken, replays, monkeypatch):
+    model = MTLSRED(random_state=0, **SMALL | {"dtype": "float32"})
+    expected = clone(model).fit(X, y)
+    again, calls = replay._again, count()
+
+    def fail_half_way():
+        if next(calls) > 30:
+            raise RuntimeError("this version of torch differs")
+
+    def while_recording(*call):
+        fail_half_way()
+        return again(*call)
+
+    def while_replaying(*call):
+        repeat = again(*call)
+        return lambda: (fail_half_way(), repeat())
+
+    if broken == "import":
+        monkeypatch.delattr("torch.utils._python_dispatch.TorchDispatchMode")
+    else:
+        faulty = while_recording if broken == "recording" else while_replaying
+        monkeypatch.setattr(replay, "_again", faulty)
+    model.fit(X, y)
+    assert [each.failed for each in replays] == [False, True]
+    np.testing.assert_equal(model.weights_, expected.weights_)
+    np.testing.assert_equal(model.history_, expected.history_)
+
+
+@pytest.mark.parametrize("kind", [PlainNetwork, DMTAE, MTLSRED, MMDAE, CORAL, NSAE])
+def test_replay_is_declared_and_not_inherited(kind, replays):
+    namespace = {"__module__": kind.__module__}
+    type("Subclass", (kind,), namespace)(**SMALL).fit(X, y)
+    assert not replays
+    kind(**SMALL).fit(X, y)
+    assert [each.failed for each in replays] == [False]
+
+
+def test_a_subclass_may_write_its_own_constructor():
+    class Constant(CORAL):
+        def __init__(self, level=1.0, steps=5):
+            super().__init__(steps=steps)
+            self.level = level
+
+        def _penalty(self, parameters, batch, z, rebuilt, settings):
+            return z.new_full([len(z)], self.level)
+
+    fitted = fit_many([clone(Constant(level)) for level in (1.0, 2.0)], X, y)
+    assert [model.history_["penalty"].tolist() for model in fitted] == [[1] * 5, [2] * 5]
 
 
 def test_a_users_penalty_runs_at_every_step():

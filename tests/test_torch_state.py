@@ -1,5 +1,7 @@
 """Estimators under their caller's PyTorch settings, and beside LightGBM on macOS."""
 
+import subprocess
+import sys
 from contextlib import contextmanager
 from functools import partial
 
@@ -119,3 +121,14 @@ def test_openmp_has_one_thread_where_its_runtimes_clash(on_macos, expected, monk
         domgen.PlainNetwork(**SHORT).fit(X, Y).predict(X)
         assert most_threads() == 2
     assert list(seen.values()) == [{expected}] * 4
+
+
+def test_methods_that_need_no_torch_do_not_import_it():
+    script = """
+import sys, numpy as np, domgen
+X, y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2
+domgen.ESRand(8, device="cpu").fit(X, y).transform(X)
+domgen.Detector, domgen.BenignOnly, domgen.WindowClassifier
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

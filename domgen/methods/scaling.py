@@ -6,6 +6,7 @@
 __all__ = ['signed_log', 'Scaler']
 
 # %% ../../nbs/methods/scaling.ipynb #568cc301
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -23,11 +24,11 @@ def signed_log(rows: Floats) -> Floats:
     return values
 
 
+@dataclass(eq=False, repr=False)
 class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """Scales each column by its training values, and returns only finite numbers."""
 
-    def __init__(self, kind: str = "log") -> None:
-        self.kind = kind
+    kind: str = "log"
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         self._learn(X)

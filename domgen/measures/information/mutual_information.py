@@ -97,9 +97,8 @@ def _measure(
     device = tensors[-1 if tensors[0].is_cpu else 0].device
     kind = device.type
     if kind == "mps":
-        return (
-            _measure([x.cpu() for x in tensors], sigmas, alpha, estimator, joint).float().to(device)
-        )
+        on_cpu: list[Rows] = [x.cpu() for x in tensors]
+        return _measure(on_cpu, sigmas, alpha, estimator, joint).float().to(device)
     traced = is_traced([*tensors, *sigmas])
     if not traced and torch.is_autocast_enabled(kind):  # it would ruin the distances
         with torch.autocast(kind, enabled=False):
@@ -139,7 +138,7 @@ def _any_order(scaled: list[Tensor], formula: Formula, estimator: Estimate) -> T
     bits = formula.combine(kernels, entropy).to(scaled[-1].dtype)
     return twice_differentiable(bits, formula, *scaled)
 
-
+# %% ../../../nbs/measures/information/mutual_information.ipynb #13663c66
 def renyi_entropy(
     x: Rows, *, sigma: Width = None, alpha: float = 2.0, estimator: Estimate = "exact"
 ) -> Tensor:

@@ -6,45 +6,37 @@
 __all__ = ['BenignOnly']
 
 # %% ../../../nbs/methods/detector/benign_only.ipynb #83d01db4
-import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
+
+from ...measures.geometry.neighbours import nearest_rows
+from ...measures.threads import in_threads
 from .alarms import Alarm
-from ..inputs import Codes, Floats
+from ..inputs import COUNT, Codes, Floats, setting
 from ..scaling import Scaler
 
 # %% ../../../nbs/methods/detector/benign_only.ipynb #b6afc5c4
+@dataclass(eq=False, repr=False)
 class BenignOnly(Alarm):
     """Scores a row by its mean distance to the nearest of at most `max_rows` benign rows."""
 
-    def __init__(
-        self,
-        false_alarm_rate: float = 0.01,
-        neighbours: int = 3,
-        scaling: str = "log",
-        max_rows: int = 8192,
-        random_state: int | None = None,
-    ) -> None:
-        self.false_alarm_rate = false_alarm_rate
-        self.neighbours = neighbours
-        self.scaling = scaling
-        self.max_rows = max_rows
-        self.random_state = random_state
+    false_alarm_rate: float = 0.01
+    neighbours: int = setting(3, COUNT)
+    scaling: str = "log"
+    max_rows: int = setting(8192, COUNT)
+    random_state: int | None = None
 
     def _learn(
         self, benign: Floats, attacks: Floats, families: Codes, rng: np.random.Generator
     ) -> None:
-        if min(self.neighbours, self.max_rows) < 1:
-            raise ValueError("neighbours and max_rows must be at least 1")
         self.scaler_ = Scaler(self.scaling).fit(benign)
-        self.reference_ = np.asarray(
-            self.scaler_.transform(rng.permutation(benign)[: self.max_rows])
-        )
+        self.reference_ = self.scaler_.apply(rng.permutation(benign)[: self.max_rows])
 
     def _score(self, rows: Floats) -> Floats:
-        search = NearestNeighbors(
-            n_neighbors=min(self.neighbours, len(self.reference_)), algorithm="brute"
-        )
-        scaled = np.asarray(self.scaler_.transform(rows)).clip(-1e100, 1e100)  # squares stay finite
-        distances, _ = search.fit(self.reference_).kneighbors(scaled)
-        return np.asarray(distances.mean(axis=1))
+        scaled = self.scaler_.apply(rows).clip(-1e100, 1e100)  # squares stay finite
+        k = min(self.neighbours, len(self.reference_))
+        search = partial(nearest_rows, reference=self.reference_, k=k)
+        found = in_threads(search, np.array_split(scaled, 1 + len(rows) // 1500))
+        return np.concatenate([np.sqrt(squares).mean(axis=1) for squares, _ in found])

@@ -6,6 +6,7 @@
 __all__ = ['contractive_loss', 'ContractiveAutoencoder']
 
 # %% ../../../nbs/methods/esrand/contractive.ipynb #8f658c72
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,11 +14,10 @@ import torch
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
-from ..inputs import Estimator, Floats, check_settings
+from ..inputs import COUNT, POSITIVE, WEIGHT, Estimator, Floats, setting
 from ..scaling import Scaler
 from ...training.devices import own_torch_state, pick_device
 from ...training.layers import Parameters, stack
@@ -39,41 +39,29 @@ def contractive_loss(
     return {"loss": loss}
 
 # %% ../../../nbs/methods/esrand/contractive.ipynb #101043a7
+@dataclass(eq=False, repr=False)
 class ContractiveAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Features from one sigmoid layer; `contraction` is lambda. It ignores `y` and `domains`."""
 
-    __metadata_request__fit = {"domains": True}
+    hidden: int = setting(100, COUNT)
+    contraction: float = setting(0.1, WEIGHT)
+    steps: int = setting(1000, COUNT)
+    batch_size: int = setting(200, COUNT)
+    learning_rate: float = setting(0.02, POSITIVE)
+    scaling: str = "standard"
+    device: str = "auto"
+    random_state: int | None = None
 
-    def __init__(
-        self,
-        hidden: int = 100,
-        contraction: float = 0.1,
-        steps: int = 1000,
-        batch_size: int = 200,
-        learning_rate: float = 0.02,
-        scaling: str = "standard",
-        device: str = "auto",
-        random_state: int | None = None,
-    ) -> None:
-        self.hidden = hidden
-        self.contraction = contraction
-        self.steps = steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.scaling = scaling
-        self.device = device
-        self.random_state = random_state
+    __metadata_request__fit = {"domains": True}
 
     @own_torch_state()
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, domains: ArrayLike | None = None
     ) -> Self:
-        counts = ["hidden", "steps", "batch_size"]
-        check_settings(self, counts=counts, positive=["learning_rate"], weights=["contraction"])
         rows, device = self._rows(X, fitting=True), pick_device(self.device)
         self.scaler_ = Scaler(self.scaling)
         rows = self.scaler_.fit_apply(rows)
-        seed, (n, columns) = check_random_state(self.random_state).randint(2**31 - 1), rows.shape
+        seed, (n, columns) = self._seed(), rows.shape
         bounded = self.scaling == "range"
         bound = (4 if bounded else 1) * np.sqrt(6 / (columns + self.hidden))
         weight = np.random.default_rng(seed).uniform(-bound, bound, (self.hidden, columns))
@@ -87,6 +75,7 @@ class ContractiveAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             [self.steps],
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
+            replay=True,
         )
         if trained.diverged:
             raise ValueError(f"training diverged: try a learning_rate below {self.learning_rate}")

@@ -6,6 +6,8 @@
 __all__ = ['UDICA', 'DICA']
 
 # %% ../../../nbs/methods/esrand/dica.ipynb #a887d41b
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,39 +18,35 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Tags, check_random_state, gen_batches
 
-from ..inputs import Codes, Estimator, Floats, check_settings, encode
+from domgen.methods.inputs import (
+    COUNT,
+    OPTIONAL_COUNT,
+    POSITIVE,
+    WEIGHT,
+    Codes,
+    Estimator,
+    Floats,
+    encode,
+    setting,
+)
 from ..scaling import Scaler
 
 # %% ../../../nbs/methods/esrand/dica.ipynb #6961d0d1
-class UDICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
-    """Kernel components of large variance along which the domains' means agree.
+_BLOCK = 1024  # rows whose kernel is held at once
 
-    The Gaussian kernel's sigma is `width` times the median distance between landmarks.
-    """
+
+def _indicator(codes: Codes) -> sparse.sparray:
+    return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+
+
+class _KernelComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """The eigenproblem that UDICA and DICA share. Each supplies its left side, `_gain`."""
 
     __metadata_request__fit = {"domains": True}
-
-    def __init__(
-        self,
-        n_components: int | None = 20,
-        width: float = 1.0,
-        invariance: float = 1.0,
-        landmarks: int = 500,
-        scaling: str = "standard",
-        random_state: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.width = width
-        self.invariance = invariance
-        self.landmarks = landmarks
-        self.scaling = scaling
-        self.random_state = random_state
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, domains: ArrayLike | None = None
     ) -> Self:
-        counts = ["landmarks"] if self.n_components is None else ["landmarks", "n_components"]
-        check_settings(self, counts=counts, positive=["width"], weights=["invariance"])
         rows = self._rows(X, fitting=True)
         members = _indicator(encode(domains, len(rows), "domains")[1])
         self.scaler_ = Scaler(self.scaling)
@@ -75,54 +73,60 @@ class UDICA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         rows = self._rows(X)
-        rows = self.scaler_.transform(rows)
-        blocks = (self._kernel(rows[block]) for block in gen_batches(len(rows), _BLOCK))
-        return np.vstack([(kernel - self.centre_) @ self.components_ for kernel in blocks])
-
-    def _gain(self, rows: Floats, y: ArrayLike | None) -> tuple[Floats, int]:
-        """The left side, in terms of k(x), and the number of components that it can give."""
-        blocks = (
-            self._kernel(rows[part]) - self.centre_ for part in gen_batches(len(rows), _BLOCK)
-        )
-        scatter = sum((kernel.T @ kernel for kernel in blocks), np.zeros(1))
-        return scatter / len(rows), len(rows)
+        kernels = self._kernels(self.scaler_.apply(rows))
+        return np.vstack([(kernel - self.centre_) @ self.components_ for _, kernel in kernels])
 
     def _kernel(self, rows: Floats) -> Floats:
         kernel: Floats = rbf_kernel(rows, self.landmarks_, gamma=0.5 / self.sigma_**2)
         return kernel
 
+    def _kernels(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
+        for block in gen_batches(len(rows), _BLOCK):
+            yield block, self._kernel(rows[block])
+
     def _kernel_sums(self, rows: Floats, weights: sparse.sparray) -> Floats:
         """The sum of k(x) over rows under each column of `weights`."""
-        weights, blocks = weights.tocsr(), gen_batches(len(rows), _BLOCK)
-        return sum((weights[block].T @ self._kernel(rows[block]) for block in blocks), np.zeros(1))
+        weights = weights.tocsr()
+        sums = (weights[block].T @ kernel for block, kernel in self._kernels(rows))
+        return sum(sums, np.zeros(1))
 
     @property
     def _n_features_out(self) -> int:
         return int(self.components_.shape[1])
 
-
-_BLOCK = 1024  # rows whose kernel is held at once
-
-
-def _indicator(codes: Codes) -> sparse.sparray:
-    return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
-
 # %% ../../../nbs/methods/esrand/dica.ipynb #82fbd66d
-class DICA(UDICA):
+@dataclass(eq=False, repr=False)
+class UDICA(_KernelComponents):
+    """Kernel components of large variance along which the domains' means agree.
+
+    The Gaussian kernel's sigma is `width` times the median distance between landmarks.
+    """
+
+    n_components: int | None = setting(20, OPTIONAL_COUNT)
+    width: float = setting(1.0, POSITIVE)
+    invariance: float = setting(1.0, WEIGHT)
+    landmarks: int = setting(500, COUNT)
+    scaling: str = "standard"
+    random_state: int | None = None
+
+    def _gain(self, rows: Floats, y: ArrayLike | None) -> tuple[Floats, int]:
+        """The left side, in terms of k(x), and the number of components that it can give."""
+        blocks = (kernel - self.centre_ for _, kernel in self._kernels(rows))
+        scatter = sum((block.T @ block for block in blocks), np.zeros(1))
+        return scatter / len(rows), len(rows)
+
+# %% ../../../nbs/methods/esrand/dica.ipynb #68053048
+@dataclass(eq=False, repr=False)
+class DICA(_KernelComponents):
     """Kernel components that the labels explain and along which the domains' means agree."""
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        width: float = 1.0,
-        invariance: float = 1.0,
-        epsilon: float = 1e-4,
-        landmarks: int = 500,
-        scaling: str = "standard",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(n_components, width, invariance, landmarks, scaling, random_state)
-        self.epsilon = epsilon
+    n_components: int | None = setting(None, OPTIONAL_COUNT)
+    width: float = setting(1.0, POSITIVE)
+    invariance: float = setting(1.0, WEIGHT)
+    epsilon: float = setting(1e-4, POSITIVE)
+    landmarks: int = setting(500, COUNT)
+    scaling: str = "standard"
+    random_state: int | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -130,7 +134,6 @@ class DICA(UDICA):
         return tags
 
     def _gain(self, rows: Floats, y: ArrayLike | None) -> tuple[Floats, int]:
-        check_settings(self, positive=["epsilon"])
         n = len(rows)
         labels = _indicator(self._labels(y, n))
         counts = labels.sum(axis=0)

@@ -6,16 +6,18 @@
 __all__ = ['LRESVM']
 
 # %% ../../../nbs/methods/esrand/lresvm.ipynb #c7fcfd3b
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state, gen_batches
 
-from ..inputs import Floats, ScoringClassifier, check_settings
+from ..inputs import COUNT, WEIGHT, Floats, ScoringClassifier, setting
 from ..scaling import Scaler
 
 # %% ../../../nbs/methods/esrand/lresvm.ipynb #19278064
+@dataclass(eq=False, repr=False)
 class LRESVM(ScoringClassifier):
     """Exemplar classifiers whose scores on one another have low rank. It ignores `domains`.
 
@@ -23,31 +25,17 @@ class LRESVM(ScoringClassifier):
     Each class has up to `exemplars` exemplars, drawn at random, and all other rows as negatives.
     """
 
-    def __init__(
-        self,
-        C: float = 10.0,
-        C_negative: float = 0.001,
-        rank_penalty: float = 0.1,
-        coupling: float = 0.1,
-        top: int = 5,
-        exemplars: int = 500,
-        rounds: int = 5,
-        scaling: str = "standard",
-        random_state: int | None = None,
-    ) -> None:
-        self.C = C
-        self.C_negative = C_negative
-        self.rank_penalty = rank_penalty
-        self.coupling = coupling
-        self.top = top
-        self.exemplars = exemplars
-        self.rounds = rounds
-        self.scaling = scaling
-        self.random_state = random_state
+    C: float = setting(10.0, WEIGHT)
+    C_negative: float = setting(0.001, WEIGHT)
+    rank_penalty: float = setting(0.1, WEIGHT)
+    coupling: float = setting(0.1, WEIGHT)
+    top: int = setting(5, COUNT)
+    exemplars: int = setting(500, COUNT)
+    rounds: int = setting(5, COUNT)
+    scaling: str = "standard"
+    random_state: int | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
-        weights = ["C", "C_negative", "rank_penalty", "coupling"]
-        check_settings(self, counts=["top", "exemplars", "rounds"], weights=weights)
         rows = self._rows(X, fitting=True)
         labels = self._labels(y, len(rows))
         self.scaler_ = Scaler(self.scaling).fit(rows)
@@ -57,9 +45,8 @@ class LRESVM(ScoringClassifier):
         for label in range(len(self.classes_)):
             own = rows[labels == label]
             exemplars = own[np.sort(random.permutation(len(own))[: self.exemplars])]
-            self.weights_.append(
-                self._solve(exemplars, gram - own.T @ own, total - own.sum(axis=0))
-            )
+            negative_gram, negative_sum = gram - own.T @ own, total - own.sum(axis=0)
+            self.weights_.append(self._solve(exemplars, negative_gram, negative_sum))
         return self
 
     def _solve(self, exemplars: Floats, negative_gram: Floats, negative_sum: Floats) -> Floats:

@@ -6,13 +6,14 @@
 __all__ = ['UndoBias']
 
 # %% ../../../nbs/methods/esrand/undobias.ipynb #9145e92b
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from ..inputs import Floats, ScoringClassifier, check_settings, encode
+from ..inputs import POSITIVE, WEIGHT, Floats, ScoringClassifier, encode, setting
 from ..scaling import Scaler
 
 # %% ../../../nbs/methods/esrand/undobias.ipynb #9a165362
@@ -60,28 +61,20 @@ def _newton_step(
     return length * step, -float(np.vdot(gradient, step))
 
 # %% ../../../nbs/methods/esrand/undobias.ipynb #2583e5bd
+@dataclass(eq=False, repr=False)
 class UndoBias(ScoringClassifier):
     """A linear SVM that gives each training domain an offset, and predicts without them.
 
     `C`, `C_domain` and `bias_penalty` are the paper's C1, C2 and lambda.
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        C_domain: float = 1.0,
-        bias_penalty: float = 1.0,
-        smoothing: float = 0.25,
-        scaling: str = "standard",
-    ) -> None:
-        self.C = C
-        self.C_domain = C_domain
-        self.bias_penalty = bias_penalty
-        self.smoothing = smoothing
-        self.scaling = scaling
+    C: float = setting(1.0, WEIGHT)
+    C_domain: float = setting(1.0, WEIGHT)
+    bias_penalty: float = setting(1.0, POSITIVE)
+    smoothing: float = setting(0.25, POSITIVE)
+    scaling: str = "standard"
 
     def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
-        check_settings(self, positive=["bias_penalty", "smoothing"], weights=["C", "C_domain"])
         rows = self._rows(X, fitting=True)
         labels = self._labels(y, len(rows))
         self.domains_, codes = encode(domains, len(rows), "domains")

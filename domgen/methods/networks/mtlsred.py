@@ -7,17 +7,17 @@ __all__ = ['FLOOR', 'contrast', 'learned_multiples', 'MTLSRED']
 
 # %% ../../../nbs/methods/networks/mtlsred.ipynb #ce5811be
 import math
-from collections.abc import Hashable, Mapping
-from typing import ClassVar
+from collections.abc import Hashable
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from torch import Tensor
 
 from ...measures.information.kernels import gram, in_widths
 from ...measures.information.order_two import order_two
-from ..inputs import POSITIVE, WEIGHT, Rule, one_of
+from ..inputs import POSITIVE, WEIGHT, one_of, setting
 from .network import DMTAE
-from .stacking import Batch, TrainingRows
+from .stacking import Batch, Settings, TrainingRows
 from ...training.layers import Arrays, Parameters
 
 # %% ../../../nbs/methods/networks/mtlsred.ipynb #201f3fbd
@@ -36,33 +36,20 @@ def learned_multiples(parameters: Parameters, start: Tensor) -> Tensor:
     return (start * (bound * (parameters["width"].T / bound).tanh()).exp())[..., None, None]
 
 # %% ../../../nbs/methods/networks/mtlsred.ipynb #d39585d1
+@dataclass(eq=False, repr=False)
 class MTLSRED(DMTAE):
     """DMTAE plus `beta` times the Rényi mutual information between input and latent."""
 
-    _rules: ClassVar[dict[str, Rule]] = DMTAE._rules | {
-        "beta": WEIGHT,
-        "width": POSITIVE,
-        "width_rule": one_of("relative", "fixed", "learned"),
-    }
-    _varying = ("reconstruction", "beta", "width")
+    beta: float = setting(2.0, WEIGHT)
+    _: KW_ONLY
+    width: float = setting(1.0, POSITIVE)
+    width_rule: str = setting("relative", one_of("relative", "fixed", "learned"))
 
-    def __init__(
-        self, beta: float = 2.0, *, width: float = 1.0, width_rule: str = "relative",
-        hidden: tuple[int, ...] = (22, 11), reconstruction: float = 0.6, decoders: str = "shared",
-        epochs: int | None = None, steps: int = 1000, batch_size: int = 200,
-        learning_rate: float = 0.005, top_k: int | None = None, scaling: str = "log",
-        device: str = "auto", dtype: str = "float32", random_state: int | None = None,
-        verbose: bool | str = "auto",
-    ) -> None:  # fmt: skip
-        self._keep(locals())
+    _varying = ("reconstruction", "beta", "width")
+    _replay = True
 
     def _penalty(
-        self,
-        parameters: Parameters,
-        batch: Batch,
-        z: Tensor,
-        rebuilt: Tensor,
-        settings: Mapping[str, Tensor],
+        self, parameters: Parameters, batch: Batch, z: Tensor, rebuilt: Tensor, settings: Settings
     ) -> Tensor:
         width = settings["width"].view(-1, 1, 1)
         x, width_x = batch.shared_x, width[:: batch.sharing]
@@ -73,25 +60,21 @@ class MTLSRED(DMTAE):
         return order_two(x, z, multiples=(width_x, width), floor=FLOOR)
 
     def _losses(
-        self, parameters: Parameters, batch: Batch, z: Tensor, settings: Mapping[str, Tensor]
+        self, parameters: Parameters, batch: Batch, z: Tensor, settings: Settings
     ) -> dict[str, Tensor]:
         terms = super()._losses(parameters, batch, z, settings)
         if self.width_rule == "learned":
             multiples = learned_multiples(parameters, settings["width"])
-            for name, rows, multiple in zip(
-                ("input", "latent"), (batch.x, z), multiples, strict=True
-            ):
+            variables = {"input": batch.x, "latent": z}
+            for (name, rows), multiple in zip(variables.items(), multiples, strict=True):
                 gain = contrast(in_widths(rows.detach(), multiple=multiple, floor=FLOOR))
                 terms["loss"] = terms["loss"] - (gain - gain.detach())  # a gradient, and no value
                 terms[f"{name}_width"] = multiple.flatten()
         return terms
 
-    def _new_weights(self, feed: TrainingRows, rng: np.random.Generator) -> Arrays:
-        weights = super()._new_weights(feed, rng)
+    def _new_weights(self, data: TrainingRows, rng: np.random.Generator) -> Arrays:
+        weights = super()._new_weights(data, rng)
         return weights | {"width": np.zeros(2)} if self.width_rule == "learned" else weights
-
-    def _stack_key(self) -> Hashable:
-        return str(self.width_rule)
 
     def _input_key(self) -> Hashable:
         return float(self.width)

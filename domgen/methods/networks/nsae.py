@@ -6,40 +6,27 @@
 __all__ = ['NSAE']
 
 # %% ../../../nbs/methods/networks/nsae.ipynb #bafdb5ba
-from collections.abc import Mapping
-from typing import ClassVar
+from dataclasses import dataclass
 
 from torch import Tensor
 
-from ..inputs import WEIGHT, Rule
+from ..inputs import WEIGHT, setting
 from .network import DMTAE, cross_entropy, decode, squared_error
-from .stacking import Batch
+from .stacking import Batch, Settings
 from ...training.layers import Parameters, perceptron
 
 # %% ../../../nbs/methods/networks/nsae.ipynb #bcc5f388
+@dataclass(eq=False, repr=False)
 class NSAE(DMTAE):
     """DMTAE plus `beta` times its own loss on the reconstructed rows."""
 
-    _rules: ClassVar[dict[str, Rule]] = DMTAE._rules | {"beta": WEIGHT}
-    _varying = ("reconstruction", "beta")
+    beta: float = setting(1.0, WEIGHT)
 
-    def __init__(
-        self, beta: float = 1.0, *,
-        hidden: tuple[int, ...] = (22, 11), reconstruction: float = 0.6, decoders: str = "shared",
-        epochs: int | None = None, steps: int = 1000, batch_size: int = 200,
-        learning_rate: float = 0.005, top_k: int | None = None, scaling: str = "log",
-        device: str = "auto", dtype: str = "float32", random_state: int | None = None,
-        verbose: bool | str = "auto",
-    ) -> None:  # fmt: skip
-        self._keep(locals())
+    _varying = ("reconstruction", "beta")
+    _replay = True
 
     def _penalty(
-        self,
-        parameters: Parameters,
-        batch: Batch,
-        z: Tensor,
-        rebuilt: Tensor,
-        settings: Mapping[str, Tensor],
+        self, parameters: Parameters, batch: Batch, z: Tensor, rebuilt: Tensor, settings: Settings
     ) -> Tensor:
         again = perceptron(parameters, "encoder", rebuilt)
         error = squared_error(decode(parameters, again, batch), rebuilt)

@@ -6,6 +6,7 @@
 __all__ = ['BINS', 'bridge_gaps', 'without_padding', 'find_triples', 'Channels']
 
 # %% ../../../nbs/methods/window_classifier/channels.ipynb #88b35c5b
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -53,11 +54,11 @@ def find_triples(sizes: Floats) -> Codes:
 BINS = 16
 
 
+@dataclass(eq=False, repr=False)
 class Channels(Estimator):
     """Turns windows of raw rows into unitless signals: the channels, then any magnitudes."""
 
-    def __init__(self, magnitudes: bool = True) -> None:
-        self.magnitudes = magnitudes
+    magnitudes: bool = True
 
     def fit(self, rows: Floats, random_state: int | np.random.RandomState | None = 0) -> Self:
         random = check_random_state(random_state)

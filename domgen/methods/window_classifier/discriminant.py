@@ -6,6 +6,7 @@
 __all__ = ['shrunk_discriminant', 'Discriminant']
 
 # %% ../../../nbs/methods/window_classifier/discriminant.ipynb #63210a63
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -30,9 +31,8 @@ def shrunk_discriminant(features: Floats, labels: Codes, shrinkage: float) -> tu
     gram[np.diag_indices_from(gram)] += shrinkage
     factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
     if n < p:
-        weights = (
-            targets - residuals.T @ linalg.cho_solve(factor, residuals @ targets)
-        ) / shrinkage
+        explained = residuals.T @ linalg.cho_solve(factor, residuals @ targets)
+        weights = (targets - explained) / shrinkage
     else:
         weights = linalg.cho_solve(factor, targets)
     return weights / scale[:, None], -(targets * weights).sum(axis=0) / 2
@@ -47,9 +47,7 @@ def _fit_tail(scores: Floats, labels: Codes, priors: Floats) -> Floats:
     """a and b. A score is minus infinity where the fold's discriminant never saw the class."""
     known = np.isfinite(scores[np.arange(len(labels)), labels])
     scores, labels = scores[known], labels[known]
-    weights = (
-        priors[labels] / np.bincount(labels)[labels] * len(labels)
-    )  # classes weigh as their priors
+    weights = priors[labels] / np.bincount(labels)[labels] * len(labels)  # by the classes' priors
 
     def loss(change: Floats) -> float:
         logs = _log_probabilities(scores, priors, 4 * np.exp(change))
@@ -58,11 +56,11 @@ def _fit_tail(scores: Floats, labels: Codes, priors: Floats) -> Floats:
     return np.asarray(4 * np.exp(minimize(loss, np.zeros(2), bounds=[(-8, 8)] * 2).x))
 
 # %% ../../../nbs/methods/window_classifier/discriminant.ipynb #3d858d87
+@dataclass(eq=False, repr=False)
 class Discriminant(Estimator):
     """Shrunk linear discriminant analysis, calibrated on held-out folds."""
 
-    def __init__(self, shrinkage: float = 0.3) -> None:
-        self.shrinkage = shrinkage
+    shrinkage: float = 0.3
 
     def fit(self, features: Floats, labels: Codes, folds: Codes, priors: Floats) -> Self:
         """`labels` hold every code from 0 up, and `priors` has a probability for each."""

@@ -7,13 +7,14 @@ __all__ = ['WindowClassifier']
 
 # %% ../../../nbs/methods/window_classifier/window_classifier.ipynb #622d819f
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from ..inputs import Codes, Floats, check_settings, encode
+from ..inputs import COUNT, POSITIVE, Codes, Floats, Rule, encode, setting
 from .channels import Channels, without_padding
 from .discriminant import Discriminant
 from .window_features import PARTS, describe
@@ -29,8 +30,8 @@ def _places(labels: Codes) -> Codes:
 
 def _even_sample(labels: Codes, cap: int, random: np.random.RandomState) -> NDArray[np.bool_]:
     shuffled = random.permutation(len(labels))
-    turns = np.argsort(_places(labels[shuffled]), kind="stable")
-    return np.isin(np.arange(len(labels)), shuffled[turns[: max(cap, labels.max() + 1)]])
+    order = np.argsort(_places(labels[shuffled]), kind="stable")
+    return np.isin(np.arange(len(labels)), shuffled[order[: max(cap, labels.max() + 1)]])
 
 
 def _folds(labels: Codes, people: Codes) -> Codes:
@@ -39,7 +40,7 @@ def _folds(labels: Codes, people: Codes) -> Codes:
     return np.where(spans[labels] > 1, folds, 3 * _places(labels) // np.bincount(labels)[labels])
 
 # %% ../../../nbs/methods/window_classifier/window_classifier.ipynb #249f13e2
-def _blanked(stack: Floats, random: np.random.RandomState) -> Floats:
+def _drop_channels(stack: Floats, random: np.random.RandomState) -> Floats:
     count, _, channels = stack.shape
     lost = np.minimum(random.randint(1, 4, size=(count, 1, 1)), channels // 2)
     place = (np.arange(channels) - random.randint(channels, size=(count, 1, 1))) % channels
@@ -55,33 +56,62 @@ def _stacks(
         yield numbers[batch], rows[kept[places[members]]]
 
 # %% ../../../nbs/methods/window_classifier/window_classifier.ipynb #c69444bd
-_PIECES = 1500  # windows that train each lower rung, and the spare
+_FEWER_WINDOWS = 1500  # the most that train the fallback, and each discriminant of a shorter length
 _QUANTILE_ROWS = 50_000  # rows that set the channels' units and histogram edges
+_OPTIONAL = (*PARTS, "magnitudes", "ladder", "spare")
+_SHRINKAGE: Rule = (lambda v: POSITIVE[0](v) and 0.01 <= v <= 1, "from 0.01 to 1")
+_WITHOUT: Rule = (
+    lambda v: set(v) <= set(_OPTIONAL) and not {"quantiles", "histogram"} <= set(v),
+    f"a tuple of names from {', '.join(_OPTIONAL)}, and leave quantiles or histogram in",
+)
 
+# %% ../../../nbs/methods/window_classifier/window_classifier.ipynb #55f3fe50
+class _WindowDiscriminants(WindowEstimator):
+    """The part of WindowClassifier that scores each window with the discriminant that suits it."""
 
-class WindowClassifier(WindowEstimator):
+    __metadata_request__predict_proba = {"windows": True}
+    spare_: Discriminant | None  # the fallback, for windows that lack a channel
+
+    def predict_proba(self, X: ArrayLike, windows: ArrayLike | None = None) -> Floats:
+        """Each row's window's probability of each class."""
+        scores, grouped = self._scored(X, windows)
+        return np.exp(scores)[grouped.index]
+
+    def _window_scores(self, rows: Floats, windows: Windows) -> Floats:
+        kept, windows = without_padding(rows, windows)
+        nearest = abs(np.log(windows.sizes[:, None] / self.lengths_)).argmin(axis=1)
+        scores = np.empty((len(windows), len(self.classes_)))
+        for k in np.unique(nearest):
+            model = self.discriminants_[k]
+            for numbers, stack in _stacks(rows, kept, windows, nearest == k):
+                features = self._describe(stack, self.lengths_[k])
+                scores[numbers] = model.log_probabilities(features)
+                if k == 0 and self.spare_ is not None:
+                    lacking = np.isnan(features) @ model.complete_
+                    scores[numbers[lacking]] = self.spare_.log_probabilities(features[lacking])
+                scores[numbers[np.isnan(features).all(axis=1)]] = np.log(model.priors_)
+        return scores
+
+    def _describe(self, stack: Floats, length: int) -> Floats:
+        return describe(stack, self.channels_, length, set(PARTS) - set(self.without))
+
+# %% ../../../nbs/methods/window_classifier/window_classifier.ipynb #594f8e7b
+@dataclass(eq=False, repr=False)
+class WindowClassifier(_WindowDiscriminants):
     """Labels windows of a multichannel signal from people that it has not seen.
 
-    `without` names parts to leave out. At most `max_windows` windows train it. Rows given
+    `without` names parts to leave out, among them "spare", the fallback for lost channels, and
+    "ladder", the models for shorter windows. At most `max_windows` windows train it. Rows given
     without `windows` are refused, unless `single_rows` makes each a window of its own.
     """
 
-    __metadata_request__fit = {"domains": True, "windows": True}
-    __metadata_request__predict_proba = {"windows": True}
+    shrinkage: float = setting(0.3, _SHRINKAGE)
+    without: tuple[str, ...] = setting((), _WITHOUT)
+    max_windows: int = setting(10000, COUNT)
+    random_state: int | None = 0
+    single_rows: bool = False
 
-    def __init__(
-        self,
-        shrinkage: float = 0.3,
-        without: tuple[str, ...] = (),
-        max_windows: int = 10_000,
-        random_state: int | None = 0,
-        single_rows: bool = False,
-    ) -> None:
-        self.shrinkage = shrinkage
-        self.without = without
-        self.max_windows = max_windows
-        self.random_state = random_state
-        self.single_rows = single_rows
+    __metadata_request__fit = {"domains": True, "windows": True}
 
     def fit(
         self,
@@ -90,7 +120,6 @@ class WindowClassifier(WindowEstimator):
         domains: ArrayLike | None = None,
         windows: ArrayLike | None = None,
     ) -> Self:
-        self._check_settings()
         rows, random = self._rows(X, fitting=True), check_random_state(self.random_state)
         labels, people = self._labels(y, len(rows)), encode(domains, len(rows), "domains")[1]
         sample = rows[random.permutation(len(rows))[:_QUANTILE_ROWS]]
@@ -106,12 +135,14 @@ class WindowClassifier(WindowEstimator):
         while self.lengths_[-1] > 1 and "ladder" not in self.without:
             self.lengths_.append(max(1, round(self.lengths_[-1] / 5)))
 
-        def trained(pieces: Windows, length: int, cap: int, blank: bool = False) -> Discriminant:
+        def trained(pieces: Windows, length: int, cap: int, drop: bool = False) -> Discriminant:
             chosen = _even_sample(labels[kept[pieces.starts]], min(cap, self.max_windows), random)
             numbers, blocks = [], []
             for batch, stack in _stacks(rows, kept, pieces, chosen):
                 numbers.append(batch)
-                blocks.append(self._describe(_blanked(stack, random) if blank else stack, length))
+                blocks.append(
+                    self._describe(_drop_channels(stack, random) if drop else stack, length)
+                )
             first = kept[pieces.starts[chosen]]
             features = np.vstack(blocks)[np.concatenate(numbers).argsort()]
             folds = _folds(labels[first], people[first])
@@ -120,42 +151,8 @@ class WindowClassifier(WindowEstimator):
         self.discriminants_ = [trained(whole, self.lengths_[0], self.max_windows)]
         for length in self.lengths_[1:]:
             pieces = Windows(cut_windows(length, whole.index), len(kept))
-            self.discriminants_.append(trained(pieces, length, _PIECES))
+            self.discriminants_.append(trained(pieces, length, _FEWER_WINDOWS))
         self.spare_ = None
         if "spare" not in self.without:
-            self.spare_ = trained(whole, self.lengths_[0], _PIECES, blank=True)
+            self.spare_ = trained(whole, self.lengths_[0], _FEWER_WINDOWS, drop=True)
         return self
-
-    def predict_proba(self, X: ArrayLike, windows: ArrayLike | None = None) -> Floats:
-        """Each row's window's probability of each class."""
-        scores, grouped = self._scored(X, windows)
-        return np.exp(scores)[grouped.index]
-
-    def _window_scores(self, rows: Floats, windows: Windows) -> Floats:
-        kept, windows = without_padding(rows, windows)
-        rungs = abs(np.log(windows.sizes[:, None] / self.lengths_)).argmin(axis=1)
-        scores = np.empty((len(windows), len(self.classes_)))
-        for rung in np.unique(rungs):
-            model = self.discriminants_[rung]
-            for numbers, stack in _stacks(rows, kept, windows, rungs == rung):
-                features = self._describe(stack, self.lengths_[rung])
-                scores[numbers] = model.log_probabilities(features)
-                if rung == 0 and self.spare_ is not None:
-                    lacking = np.isnan(features) @ model.complete_
-                    scores[numbers[lacking]] = self.spare_.log_probabilities(features[lacking])
-                scores[numbers[np.isnan(features).all(axis=1)]] = np.log(model.priors_)
-        return scores
-
-    def _describe(self, stack: Floats, length: int) -> Floats:
-        return describe(stack, self.channels_, length, set(PARTS) - set(self.without))
-
-    def _check_settings(self) -> None:
-        check_settings(self, counts=["max_windows"], positive=["shrinkage"])
-        if not 0.01 <= self.shrinkage <= 1:
-            raise ValueError(f"shrinkage must be from 0.01 to 1, not {self.shrinkage}")
-        known = (*PARTS, "magnitudes", "ladder", "spare")
-        if not set(self.without) <= set(known) or {"quantiles", "histogram"} <= set(self.without):
-            raise ValueError(
-                f"without must be a tuple of names from {', '.join(known)}, "
-                f"and leave quantiles or histogram in, not {self.without!r}"
-            )
