@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 from torch.testing import assert_close
 
 from domgen import joint_entropy, mutual_information, renyi_entropy
-from domgen.measures.information import plain
+from domgen.measures.information import renyi
 
 
 def sample(*shape, dtype=torch.float64):
@@ -158,7 +158,7 @@ def test_an_input_made_in_inference_mode(alpha):
 
 
 def test_the_plain_formula_can_serve_every_call(monkeypatch):
-    monkeypatch.setattr(plain, "_inside_torch_func", lambda: True)
+    monkeypatch.setattr(renyi, "_inside_torch_func", lambda: True)
     ours, right = (partial(f, "mutual", X) for f in (measure, definition))
     assert_close(value_and_gradient(ours, Z), value_and_gradient(right, Z))
 
