@@ -17,6 +17,7 @@ _MODULES = {
         "renyi_entropy",
         "joint_entropy",
         "mutual_information",
+        "conditional_mutual_information",
     ],
     "measures.geometry.ellipsoid": ["Ellipsoid"],
     "measures.geometry.focal": ["focal_distance", "pairwise_focal_distances"],

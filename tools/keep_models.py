@@ -17,6 +17,7 @@ import pandas as pd
 
 import domgen
 from domgen.app.model_file import FORMAT
+from domgen.study.registry import trainable
 
 FOLDER = Path(__file__).parent.parent / "tests" / "app" / "models" / f"format-{FORMAT}"
 OUTPUTS = ["decision_function", "predict_proba", "p_values", "transform", "reconstruct"]
@@ -36,17 +37,19 @@ MODELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "MTLSRED": (DETECT, NETWORK),
     "MTLSRED-learned": (CLASSIFY, NETWORK | {"width_rule": "learned", "top_k": 3}),
     "DMTAE": (CLASSIFY, NETWORK | {"decoders": "per-domain"}),
-    "MMDAE": (CLASSIFY, NETWORK),
-    "CORAL": (CLASSIFY, NETWORK),
-    "NSAE": (CLASSIFY, NETWORK),
+    "MTLSRED-domain": (CLASSIFY, NETWORK | {"information": "domain"}),
     "PlainNetwork": (WINDOWS, NETWORK),
     "ESRand": (WINDOWS, {"n_components": 8}),
     "ESRand-svm": (WINDOWS, {"n_components": 8, "classifier": "svm"}),
     "DICA": (CLASSIFY, {"landmarks": 10}),
     "UDICA": (CLASSIFY, {"landmarks": 10, "n_components": 2, "head": "1nn"}),
     "ContractiveAutoencoder": (CLASSIFY, {"hidden": 3, "steps": 20}),
-    "UndoBias": (CLASSIFY, {}),
     "LRESVM": (CLASSIFY, {"exemplars": 5}),
+}
+MODELS |= {  # every other registered method
+    name: (CLASSIFY, NETWORK if method.stacked else {})
+    for name, method in trainable().items()
+    if name not in MODELS
 }
 
 

@@ -104,6 +104,9 @@ def methods_of(study: Study, offered: Sequence[Method] = METHODS) -> list[Method
     if study.methods is None:
         data = "published" if study.published else "own"
         methods = [method for method in methods if method.runs_on in ("all", data)]
+        if study.quick:
+            name = study.dataset.name
+            methods = [m for m in methods if m.quick_on is None or name in m.quick_on]
     else:
         methods = [method for method in methods if method.name in study.methods]
     taken = {name for method in methods for name in (method.name, method.label)}

@@ -36,6 +36,7 @@ class Method:
     variant: str = ""  # tells two entries of one name apart
     label: str = ""  # its name in a report on recordings, if that is not `name`
     runs_on: Literal["all", "published", "own"] = "all"  # the data on which it runs unasked
+    quick_on: Sequence[str] | None = None  # the data sets whose quick study has it, if not all
     seconds: float = 0.5  # roughly, for one fit
     random: bool = True  # False if the seed changes nothing
     stacked: bool = False  # a network that `fit_many` trains beside others
@@ -68,6 +69,11 @@ def _network(module: str, name: str, seconds: float, **choices: Sequence[Any]) -
     return Method(name, path, grid(**choices), seconds=seconds, stacked=True)
 
 
+def _modern(name: str, **choices: Sequence[Any]) -> Method:
+    method = _network("modern_rivals", name, 0.1, **choices, reconstruction=_LAMBDAS)
+    return replace(method, quick_on=["shortcut"])
+
+
 HISTOGRAM = "HistGradientBoostingClassifier"
 PAPER_METHODS = ["DMTAE", "MMDAE", "NSAE", "CORAL", "MTLSRED"]
 _LAMBDAS = [0.6, 3.0]
@@ -98,6 +104,10 @@ METHODS = [
         learning_rate=[0.005, 0.02, 0.001, 0.0003],
         scaling=["log", "standard"],
     ),
+    _modern("DANN", beta=[1.0, 0.1, 0.3, 3.0]),
+    _modern("GroupDRO", step_size=[2.0, 10.0, 0.5, 0.0]),
+    _modern("IRM", beta=[10.0, 1.0, 100.0, 0.1]),
+    _modern("Mixup", alpha=[0.2, 1.0, 0.4, 2.0]),
     replace(_TREES, variant="defaults", settings=_BOOSTING[:1]),
     replace(_TREES, variant="tuned", settings=_BOOSTING),
     Method(

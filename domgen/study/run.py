@@ -34,6 +34,7 @@ from .report.page import Report, Section
 from .report.style import styled
 from .runner import write_file
 from .verdicts import Verdict
+from ..training.devices import pick_device
 
 # %% ../../nbs/study/run.ipynb #cd8fba72
 STUDIES = {"flows": "flow_study", "recordings": "recording_study", "table": "table_study"}
@@ -194,7 +195,7 @@ def _connected(scheduler: str | None) -> AbstractContextManager[Any]:
 
 def _check_device(device: str) -> None:
     try:
-        import_module("domgen.training.devices").pick_device(device)
+        pick_device(device)
     except ValueError as error:
         raise DomgenError(str(error)) from None
 

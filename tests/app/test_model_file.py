@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 from sklearn.linear_model import LogisticRegression
 
 from domgen import DomgenError, load, save
-from domgen.app import state
+from domgen.app import model_file
 from domgen.methods.scaling import Scaler
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
@@ -111,7 +111,7 @@ def test_a_pickle_is_not_opened(path):
 
 def test_a_class_from_a_later_release_is_named(path, monkeypatch):
     save(scaler(), path)
-    monkeypatch.delitem(state.STORABLE, "Scaler")
+    monkeypatch.delitem(model_file.PARTS, "Scaler")
     with pytest.raises(DomgenError, match="upgrade it: Scaler"):
         load(path)
 
