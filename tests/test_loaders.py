@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -154,7 +155,7 @@ def test_an_archive_beside_its_files_is_read_once(tmp_path):
 
 
 def test_files_of_the_published_size_are_no_excerpt(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules["domgen.data.datasets.flows"].PUBLISHED_ROWS, "ciciomt", 60)
+    monkeypatch.setitem(DATASETS, "ciciomt", replace(DATASETS["ciciomt"], published_rows=60))
     write_dataset("ciciomt", tmp_path, rows=5)
     assert not load_dataset("ciciomt", tmp_path, max_rows=2).excerpt
     for file in list(tmp_path.rglob("ARP*")):
@@ -199,6 +200,17 @@ def test_activity_sets(tmp_path, monkeypatch, name, runs, left_out):
             np.testing.assert_array_equal(rows, readings[:size])
 
 
+def test_a_missing_segment_ends_a_recording(tmp_path):
+    write_dataset("dsa", tmp_path, subjects=[2], segments=4)
+    (archive,) = tmp_path.rglob("*.zip")
+    shutil.unpack_archive(archive, archive.parent)
+    archive.unlink()
+    (tmp_path / "dsa/data/a01/p2/s02.txt").unlink()
+    data = load_dataset("dsa", tmp_path, max_rows=300)
+    assert np.bincount(data.recordings).tolist() == [125, 175, 300, 300]
+    assert len(data.files) == 9  # later segments are not opened
+
+
 def test_the_papers_subset_is_the_default(tmp_path):
     write_dataset("dsa", tmp_path, subjects=[2], segments=9)
     assert set(counts(load_dataset("dsa", tmp_path).y).values()) == {1000}
@@ -219,8 +231,8 @@ def test_missing_data_says_what_to_do(tmp_path, name):
 
 def test_the_cache_notices_changes(tmp_path, monkeypatch):
     write_dataset("ciciot", tmp_path, rows=5)
-    reads, load_flows = [], loading.load_flows
-    monkeypatch.setattr(loading, "load_flows", lambda *a: reads.append(1) or load_flows(*a))
+    reads, read_set = [], loading.read_set
+    monkeypatch.setattr(loading, "read_set", lambda *a: reads.append(1) or read_set(*a))
 
     def is_read_again():
         before = len(reads)
@@ -311,7 +323,7 @@ def test_real_formats(shared, tmp_path):
     assert data.y.tolist() == ["ascending stairs"] and data.X.shape == (1, 39)
     assert data.X.loc[0, ["hand_temperature", "ankle_mag_z"]].tolist() == [33.8125, -18.4615]
 
-    with pytest.raises(DomgenError, match="no reading with an activity"):
+    with pytest.raises(DomgenError, match="no rows to use .* with no activity"):
         load_dataset("opportunity", formats)
     drill = np.loadtxt(formats / "opportunity/S1-Drill.dat")
     drill[:, 243] = 2

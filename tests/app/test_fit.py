@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import kstest
 
 import domgen
 from domgen.data.ingest.gather import gather
@@ -277,3 +278,35 @@ def test_fit_prints_a_wider_interval_for_traffic_that_changes(cli, make_flows):
         assert low < 0.01 < high and f"expect {low:.2%} to {high:.2%}" in printed
         widths.append(high - low)
     assert widths[1] > 3 * widths[0]
+
+
+def test_the_draw_is_uniform_and_counts_every_row(cli):
+    rows = "".join(f"{i * 0.5 + i % 3},{'DoS' if i % 100 else 'Benign'}\n" for i in range(3000))
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_text("x,Label\n" + rows)
+    roles = Roles("Label", ["Benign"], use=["x"])
+    forward, backward = (
+        gather(open_tables(files), roles, 400) for files in (["a.csv", "b.csv"], ["b.csv", "a.csv"])
+    )
+    data = forward.dataset
+    assert forward.counts == {"DoS": 400, "Benign": 60}
+    assert list(data.rows_left_out.values()) == [6000 - 460]
+    assert sorted(data.X["x"]) == sorted(backward.dataset.X["x"])
+    assert kstest(data.X["x"][data.y == 1], "uniform", (0, 1502)).pvalue > 0.01
+
+
+@pytest.mark.parametrize("clear_row", [0, 1400])
+def test_a_row_that_is_not_drawn_settles_the_decimal_mark(cli, clear_row):
+    """Among semicolons, 1.125 may be a thousand. Only the one 0.5 shows that it is not."""
+    rows = [f"{1 + i * i % 7}.125;{'ab'[i % 2]}\n" for i in range(1500)]
+    rows[clear_row] = "0.5;\n"
+    Path("a.csv").write_text("x;Label\n" + "".join(rows))
+    data = gather(open_tables("a.csv"), Roles("Label"), 20).dataset
+    assert len(data.X) == 40 and (data.X["x"] % 1 == 0.125).all()
+
+
+def test_a_stray_word_in_the_first_rows_is_reported_whatever_the_draw(refused, make_flows):
+    flows = make_flows().astype(object)
+    flows.loc[500, ["Idle Mean", "Label"]] = "oops", ""
+    flows.to_csv("a.csv", index=False)
+    assert "a.csv, line 502, column 'Idle Mean'" in refused("fit a.csv --max-rows 50", DETECT)

@@ -16,7 +16,14 @@ import pandas as pd
 import requests
 from tqdm import tqdm
 
-from .catalogue import DATASETS, Download, entry_of, folder_of, how_to_get
+from domgen.data.datasets.catalogue import (
+    BUILT_IN,
+    DATASETS,
+    Download,
+    entry_of,
+    folder_of,
+    how_to_get,
+)
 from ..errors import DomgenError
 from ..sources import file_sha256, files_below
 
@@ -100,11 +107,12 @@ def _fetch(expected: Download, target: Path) -> None:
 def download(name: str, data_dir: str | Path | None = None) -> Path:
     """Fetches the files of an openly hosted set that are not there yet, and returns its folder."""
     entry = entry_of(name)
-    if name == "synthetic":
-        raise DomgenError("synthetic is generated, so there is nothing to download.")
+    if entry.generate:
+        raise DomgenError(f"{name} is generated, so there is nothing to download.")
     if not entry.downloads:
         advice = " ".join(how_to_get(part, data_dir) for part in entry.parts or [name])
-        raise DomgenError(f"{name} is behind a registration form. {advice}")
+        cause = "is behind a registration form" if name in BUILT_IN else "declares no download"
+        raise DomgenError(f"{name} {cause}. {advice}")
     folder, needed = folder_of(name, data_dir), {}
     for file in entry.downloads:
         target = folder / unquote(file.url.rpartition("/")[2])
@@ -126,7 +134,7 @@ def download(name: str, data_dir: str | Path | None = None) -> Path:
 # %% ../../../nbs/data/datasets/download.ipynb #3f1ffee4
 def _status(name: str, data_dir: str | Path | None) -> str:
     entry = DATASETS[name]
-    if name == "synthetic":
+    if entry.generate:
         return "generated"
     held = {part: files_below(folder_of(part, data_dir)) for part in entry.parts or [name]}
     if all(held.values()):
@@ -134,9 +142,9 @@ def _status(name: str, data_dir: str | Path | None) -> str:
         return f"present: {len(sizes):,} file{'s' * (len(sizes) != 1)}, {sum(sizes) / 1e6:,.1f} MB"
     if entry.parts:
         return "missing: needs " + " and ".join(part for part in held if not held[part])
-    return (
-        f"missing: download {entry.size / 1e6:,.0f} MB" if entry.downloads else "missing: register"
-    )
+    if entry.downloads:
+        return f"missing: download {entry.size / 1e6:,.0f} MB"
+    return "missing: register" if entry.registration else "missing"
 
 
 def list_datasets(data_dir: str | Path | None = None) -> pd.DataFrame:

@@ -12,15 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from .published import SetFiles, read_set, refuse_mixed_releases
 
 from ..columns import column_key
 from ..dataset import Dataset
-from .activities import LOADERS, PAPER_ROWS
 from .cache import cached
-from .catalogue import DATASETS, entry_of, folder_of, how_to_get
-from .flow_files import flow_tables, refuse_mixed_releases
-from .flows import SAMPLE_ROWS, load_flows
-from .synthetic import synthetic
+from .catalogue import BUILT_IN, entry_of, folder_of, how_to_get
 from ..errors import DomgenError
 from ..ingest.shortcuts import cic_layout
 from ..sources import files_below, sources_in
@@ -62,26 +59,27 @@ def _missing(name: str, data_dir: str | Path | None, detail: str = "") -> Domgen
 
 
 def _load_one(name: str, data_dir: str | Path | None, size: int | None, seed: int) -> Dataset:
-    folder = folder_of(name, data_dir)
-    files = files_below(folder)
+    entry, folder = entry_of(name), folder_of(name, data_dir)
+    if entry.generate:
+        return entry.generate(size, seed)
+    if not (files := files_below(folder)):
+        raise _missing(name, data_dir)
 
     def load() -> Dataset:
-        sources = sources_in(files, folder)
         try:
-            if name in LOADERS:
-                return LOADERS[name](sources, size)
-            return load_flows(name, sources, size, seed)
+            return read_set(name, entry, sources_in(files, folder), size, seed)
         except FileNotFoundError as error:
             raise _missing(name, data_dir, str(error)) from None
 
-    return cached((str(folder.resolve()), size, 0 if name in LOADERS else seed), files, load)
+    request = (str(folder.resolve()), size, seed if entry.kind == "flows" else 0)
+    return cached(request, files, load) if name in BUILT_IN else load()
 
 
 def _first_layout(name: str, data_dir: str | Path | None) -> str | None:
     folder = folder_of(name, data_dir)
     for file in files_below(folder):
-        if tables := flow_tables(name, sources_in([file], folder))[0]:
-            return cic_layout(tables[0].columns)
+        for table in SetFiles(name, entry_of(name), sources_in([file], folder)).tables:
+            return cic_layout(table.columns)
     raise _missing(name, data_dir)
 
 
@@ -102,21 +100,18 @@ def load_dataset(
     `shortcuts` keeps the known shortcut columns among the features. `synthetic` has at most 2,000
     rows of each attack.
     """
-    entry_of(name)
+    entry = entry_of(name)
     if max_rows is not None and max_rows < 1:
         raise DomgenError(f"max_rows must be at least 1, not {max_rows}.")
     if seed < 0:
         raise DomgenError(f"seed must not be negative, but is {seed}.")
-    if name == "synthetic":
-        return synthetic(min(max_rows or 2000, 2000), seed)
-    size = max_rows or (None if full else PAPER_ROWS.get(name, SAMPLE_ROWS))
-    if parts := DATASETS[name].parts:
-        refuse_mixed_releases([(part, _first_layout(part, data_dir)) for part in parts])
-        data = pool(name, [_load_one(part, data_dir, size, seed) for part in parts])
-    elif files_below(folder_of(name, data_dir)):
-        data = _load_one(name, data_dir, size, seed)
+    size = max_rows or (None if full else entry.max_rows)
+    if entry.parts:
+        in_layouts = [part for part in entry.parts if entry_of(part).layouts]
+        refuse_mixed_releases([(part, _first_layout(part, data_dir)) for part in in_layouts])
+        data = pool(name, [_load_one(part, data_dir, size, seed) for part in entry.parts])
     else:
-        raise _missing(name, data_dir)
+        data = _load_one(name, data_dir, size, seed)
     if shortcuts and data.shortcuts is not None:
         causes = {c: cause for c, cause in data.columns_left_out.items() if c not in data.shortcuts}
         note = f"The known shortcuts are among the features: {', '.join(data.shortcuts)}."

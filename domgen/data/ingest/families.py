@@ -8,8 +8,7 @@ __all__ = ['BENIGN', 'OTHER_DAY', 'FAMILIES', 'attack_of', 'family_of', 'related
 # %% ../../../nbs/data/ingest/families.ipynb #a79a9818
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Collection, Mapping
 
 # %% ../../../nbs/data/ingest/families.ipynb #d8ab336f
 BENIGN = "Benign"
@@ -51,7 +50,6 @@ FAMILIES = {
 }
 
 
-@lru_cache(maxsize=1024)
 def attack_of(label: str) -> str:
     """A label without its case, its punctuation, its number and its `_train` or `_test`."""
     whole = re.sub(r"(_train|_test)?(\.pcap)?(\.csv)?$", "", label.strip().casefold())
@@ -59,11 +57,10 @@ def attack_of(label: str) -> str:
     return "benign" if letters in ("benigntraffic", "benignfinal") else letters
 
 
-@lru_cache(maxsize=1024)
-def family_of(name: str, label: str) -> str | None:
-    """The family of a label in the data set `name`, if it has one."""
+def family_of(families: Mapping[str, str], label: str) -> str | None:
+    """The first of `families` whose pattern is found in the label's attack, if any is."""
     attack = attack_of(label)
-    return next((f for f, pattern in FAMILIES[name].items() if re.search(pattern, attack)), None)
+    return next((name for name, pattern in families.items() if re.search(pattern, attack)), None)
 
 # %% ../../../nbs/data/ingest/families.ipynb #98ebe0e2
 _FILLER = re.compile(
@@ -92,8 +89,8 @@ def _by_first_word(labels: Collection[str]) -> dict[str, str]:
 
 def related_attacks(labels: Collection[str]) -> dict[str, str]:
     """The family of each attack's label. One with no relatives keeps its name."""
-    for name in FAMILIES:
-        published = {label: family_of(name, label) or BENIGN for label in labels}
+    for families in FAMILIES.values():
+        published = {label: family_of(families, label) or BENIGN for label in labels}
         if BENIGN not in published.values() and 1 < len(set(published.values())) < len(labels):
             return published
     return _by_first_word(labels)

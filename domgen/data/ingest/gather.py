@@ -8,7 +8,7 @@ __all__ = ['MAX_CLASSES', 'MAX_DOMAINS', 'Gathered', 'gather', 'account']
 # %% ../../../nbs/data/ingest/gather.ipynb #101c83f1
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,14 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from ..columns import match_columns
 from ..dataset import Dataset
 from ..errors import DomgenError
 from .column_plan import Plan, plan_columns
-from .families import related_attacks
+from .families import BENIGN, related_attacks
 from .features import Candidates, Features, require_features
 from domgen.data.ingest.labels import (
     Spellings,
     Tag,
-    among,
     from_name,
     label_key,
     label_keys,
@@ -33,11 +31,10 @@ from domgen.data.ingest.labels import (
     matches,
     shown,
 )
+from .pipeline import Description, Ingested, TaggedTable, Tags, ingest, runs
 from .roles import Roles
-from .sampling import Draw, batches_of
 from .shortcuts import lenient_numbers
 from ..reader import Table
-from ..sources import SourceFile
 
 # %% ../../../nbs/data/ingest/gather.ipynb #53f103d9
 MAX_CLASSES = 200
@@ -67,171 +64,143 @@ class Gathered:
             kind = "an attack" if self.dataset.y[0] else "benign"
             raise DomgenError(f"Every row used is {kind}, and one class is not enough.")
 
-
-def gather(
-    tables: Sequence[Table], roles: Roles, max_rows: int | None, seed: int = 0, name: str = "files"
-) -> Gathered:
-    """Reads `tables`, keeping at most `max_rows` rows of each label."""
-    roles = roles.settled(tables)
-    tags = [(roles.label_tag(table), Tag(roles.domain, table)) for table in tables]
-    taken = [label.columns + domain.columns for label, domain in tags]
-    plan = plan_columns(tables, taken, roles.use, roles.ignore, bool(roles.window))
-    reading = _Reading(roles, plan, Draw(max_rows, None if roles.window else seed))
-    for table, (label, domain) in zip(tables, tags, strict=True):
-        reading.add(table, label, domain)
-    return reading.finish(name)
-
 # %% ../../../nbs/data/ingest/gather.ipynb #9d6525c4
-class _Reading:
-    def __init__(self, roles: Roles, plan: Plan, sample: Draw) -> None:
-        self.roles, self.plan, self.sample = roles, plan, sample
-        self.labels = Spellings(f"--label {roles.label!r}", MAX_CLASSES)
-        self.domains = Spellings(f"--domain {roles.domain!r}", MAX_DOMAINS)
-        self.files: list[SourceFile] = []
-        self.left_out: Counter[str] = Counter()
-        self.place = 0  # counts rows, and skips a number between files
+def _tagged(
+    table: Table, label: Tag, domain: Tag, roles: Roles, labels: Spellings, domains: Spellings
+) -> TaggedTable:
+    def cells(block: pl.DataFrame, _: range) -> list[Any]:
+        text = table.parse(block, text=list({*label.columns, *domain.columns})).text
+        return [text[tag.columns[0]] if tag.columns else "" for tag in (label, domain)]
 
-    def add(self, table: Table, label: Tag, domain: Tag) -> None:
-        numbers = match_columns(self.plan.numbers, table.columns, table.source.name)
-        words = match_columns(self.plan.text + self.plan.suspects, table.columns, table.source.name)
-        start = self.place
-        for batch in batches_of(table, numbers, [*words, *label.columns, *domain.columns]):
-            about = pl.DataFrame(
-                {
-                    "label": self.labels.add(label.cells(batch)),
-                    "domain": self.domains.add(domain.cells(batch)),
-                    "file": np.full(len(batch), len(self.files), np.int32),
-                    "place": np.arange(self.place, self.place + len(batch)),
-                }
-            )
-            self.place += len(batch)
-            cells = [*batch.numbers, *(batch.text[word] for word in words)]
-            rows = about.with_columns(column.alias(str(j)) for j, column in enumerate(cells))
-            self.sample.add(
-                self._usable(rows), ["label", "domain"] if self.roles.window else ["label"]
-            )
-        self.files.append(SourceFile(table.source.name, table.source.sha256(), self.place - start))
-        self.left_out.update(table.skipped)
-        self.place += 1
+    def tags(label_cell: str | None, domain_cell: str | None) -> Tags:
+        found = Tags(label.value(label_cell), domain.value(domain_cell), stream=table.source.name)
+        # Counting no rows stops the reading as soon as there are too many different values.
+        key, domain_key = labels.count(found.label, 0), domains.count(found.domain, 0)
+        if not key:
+            return found._replace(cause="no label")
+        if matches(key, roles.skip_labels):
+            return found._replace(cause="a label named in --skip-label")
+        if roles.domain and not (domain_key or matches(key, roles.benign)):
+            return found._replace(cause="no domain")
+        return found._replace(stratum=(key, domain_key) if roles.window else (key,))
 
-    def _usable(self, rows: pl.DataFrame) -> pl.DataFrame:
-        roles, labels = self.roles, rows["label"]
-        causes = {"no label": labels == ""}
-        causes["a label named in --skip-label"] = among(labels, roles.skip_labels)
-        if roles.domain:
-            causes["no domain"] = (rows["domain"] == "") & ~among(labels, roles.benign)
-        usable = np.ones(rows.height, bool)
-        for cause, unusable in causes.items():
-            self.left_out[cause] += int((usable & unusable.to_numpy()).sum())
-            usable &= ~unusable.to_numpy()
-        return rows if usable.all() else rows.filter(usable)
-
-    def finish(self, name: str) -> Gathered:
-        roles, plan, rows = self.roles, self.plan, self.sample.rows()
-        if rows.is_empty():
-            causes = ", ".join(
-                f"{count:,} with {cause}" for cause, count in (+self.left_out).items()
-            )
-            where = listed([file.name for file in self.files], most=3)
-            raise DomgenError(
-                f"There are no rows to use in {where}{f': {causes}' if causes else ''}."
-            )
-        self.labels.refuse_continuous()
-        roles.check_labels(self.labels.names())
-        self.left_out[f"beyond the {self.sample.most or 0:,} of each label (--max-rows)"] = (
-            self.sample.seen - rows.height
-        )
-        y = labels = _spelt(rows["label"], self.labels)
-        domains = (
-            _spelt(rows["domain"], self.domains) if roles.domain else np.full(len(y), "all", object)
-        )
-        if roles.benign:
-            attack = ~among(rows["label"], roles.benign).to_numpy()
-            y, domains = (
-                attack.astype(np.intp),
-                _families(domains if roles.domain else labels, attack),
-            )
-        notes: list[str] = []
-        if roles.benign and from_name(roles.label) and not roles.domain:
-            domains, notes = _grouped(domains)
-
-        cells = self._cells(rows)
-        about = rows.select("label", "domain", "file", "place").with_columns(
-            pl.Series("class", y if roles.benign else rows["label"]),
-            domain=pl.col("domain") if roles.kind == "table" else pl.lit(""),
-        )
-        offered = {column: cells[column] for column in cells if column not in plan.left_out}
-        candidates = Candidates(offered, about, plan.asked, bool(roles.window))
-        features, unused = candidates.choose()
-        left_out = plan.left_out | unused
-        require_features(features, left_out)
-        suspects = {c: cells[c].to_numpy() for c in left_out if c in cells and c not in plan.text}
-        dataset = Dataset(
-            name,
-            roles.kind,
-            candidates.matrix(features),
-            y,
-            domains,
-            origins=_runs(rows) if roles.window else None,
-            recordings=_recordings(rows, roles.window) if roles.window else None,
-            shortcuts=pd.DataFrame(suspects) if suspects else None,
-            files=self.files,
-            rows_left_out=dict(+self.left_out),
-            columns_left_out=left_out,
-            notes=notes,
-            candidates=candidates,
-        )
-        return Gathered(dataset, roles, candidates, features, dict(Counter(labels).most_common()))
-
-    def _cells(self, rows: pl.DataFrame) -> dict[str, pl.Series]:
-        """Each column under its own name, as `Candidates` holds it."""
-        plan, cells = self.plan, {}
-        for j, name in enumerate([*plan.numbers, *plan.text, *plan.suspects]):
-            column = rows[str(j)]
-            if j >= len(plan.numbers) + len(plan.text):
-                column = lenient_numbers(column).fill_null(np.nan)
-            elif j >= len(plan.numbers):
-                column = label_keys(column, keep_case=True)
-            cells[name] = column.alias(name)
-        return {name: cells[name] for name in plan.columns if name in cells}
-
-# %% ../../../nbs/data/ingest/gather.ipynb #672b8b9a
-def _spelt(keys: pl.Series, spellings: Spellings) -> NDArray[Any]:
-    return keys.replace_strict(spellings.names(), default="", return_dtype=pl.String).to_numpy()
-
-# %% ../../../nbs/data/ingest/gather.ipynb #242715e4
-def _families(domains: NDArray[Any], attack: NDArray[np.bool_]) -> NDArray[Any]:
-    has_attacks = pl.Series(domains, dtype=pl.String).is_in(list(set(domains[attack]))).to_numpy()
-    return np.where(has_attacks, domains, "Benign")
+    return TaggedTable(table, cells, tags)
 
 
-def _grouped(domains: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
-    """`domains` with related attacks under one name, and a sentence on each such family."""
-    families, notes = related_attacks(set(domains) - {"Benign"}), []
-    for family in sorted(set(families.values())):
-        if len(members := sorted(label for label in families if families[label] == family)) > 1:
-            notes.append(f"The family {family!r} is {listed(members)}.")
-    return pl.Series(domains, dtype=pl.String).replace(families).to_numpy(), notes
-
-
-def _runs(rows: pl.DataFrame, *columns: str) -> NDArray[np.intp]:
-    """Ids of the runs of consecutive rows of one file, in which `columns` do not change."""
-    unbroken = pl.col("place") - pl.int_range(pl.len())
-    return (
-        rows.select(pl.struct(*columns, unbroken).rle_id()).to_series().to_numpy().astype(np.intp)
-    )
-
-
-def _recordings(rows: pl.DataFrame, window: int) -> NDArray[np.intp]:
-    runs = _runs(rows, "label", "domain")
-    sizes = np.bincount(runs)
-    if (typical := np.median(sizes[runs])) < window:
+def _require_long_runs(recordings: NDArray[np.intp], window: int) -> None:
+    if (typical := np.median(np.bincount(recordings)[recordings])) < window:
         raise DomgenError(
             f"--window is {window:,} rows, but most rows lie in runs of at most {typical:,.0f} "
             "with one file, domain and label. Sort the rows by domain and then by time, "
             "or shorten the window."
         )
-    return runs
+
+# %% ../../../nbs/data/ingest/gather.ipynb #672b8b9a
+def _usual_spellings(cells: list[str], spellings: Spellings) -> NDArray[Any]:
+    names = spellings.names()
+    return np.array([names.get(label_key(cell), "") for cell in cells], object)
+
+
+def _classes(
+    roles: Roles, labels: NDArray[Any], domains: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any], list[str]]:
+    """The class and the domain of each pair of a label and a domain as given, and notes on them."""
+    if not roles.benign:
+        return labels, domains if roles.domain else np.full(len(labels), "all", object), []
+    attack = np.array([not matches(label_key(label), roles.benign) for label in labels])
+    domains, notes = domains if roles.domain else labels, list[str]()
+    attacked = set(domains[attack])
+    domains = np.array([name if name in attacked else BENIGN for name in domains], object)
+    if from_name(roles.label) and not roles.domain:
+        domains, notes = _grouped(domains)
+    return attack.astype(np.intp), domains, notes
+
+
+def _grouped(domains: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+    """`domains` with related attacks under one name, and a sentence on each such family."""
+    families, notes = related_attacks(set(domains) - {BENIGN}), []
+    for family in sorted(set(families.values())):
+        if len(members := sorted(label for label in families if families[label] == family)) > 1:
+            notes.append(f"The family {family!r} is {listed(members)}.")
+    return np.array([families.get(name, name) for name in domains], object), notes
+
+# %% ../../../nbs/data/ingest/gather.ipynb #242715e4
+def _cells(read: Ingested, plan: Plan) -> dict[str, pl.Series]:
+    """The columns that were read, in their order and as `Candidates` holds them."""
+    cells = {name: pl.Series(read.dataset.X[name].to_numpy()) for name in plan.numbers}
+    cells |= {name: label_keys(read.text[name], keep_case=True) for name in plan.text}
+    cells |= {name: lenient_numbers(read.text[name]).fill_null(np.nan) for name in plan.suspects}
+    return {name: cells[name].alias(name) for name in plan.columns if name in cells}
+
+
+def _about(read: Ingested, roles: Roles, classes: NDArray[Any]) -> pl.DataFrame:
+    """What `Candidates` must know of each row. `classes` has the class of each of `read.tags`."""
+    labels = [label_key(each.label) for each in read.tags]
+    domains = [label_key(each.domain) if roles.kind == "table" else "" for each in read.tags]
+    about = pl.DataFrame(
+        {"label": labels, "domain": domains, "class": classes if roles.benign else labels}
+    )
+    file, position = read.rows["file"], read.rows["position"]
+    starts = np.cumsum([0, *(each.rows + 1 for each in read.dataset.files)])  # with a gap between
+    return about[read.rows["tag"]].with_columns(file, place=position + pl.Series(starts[file]))
+
+# %% ../../../nbs/data/ingest/gather.ipynb #6dc7d9a0
+def gather(
+    tables: Sequence[Table], roles: Roles, max_rows: int | None, seed: int = 0, name: str = "files"
+) -> Gathered:
+    """Reads `tables`, keeping at most `max_rows` rows of each label."""
+    roles = roles.settled(tables)
+    tags = [(table, roles.label_tag(table), Tag(roles.domain, table)) for table in tables]
+    taken = [label.columns + domain.columns for _, label, domain in tags]
+    plan = plan_columns(tables, taken, roles.use, roles.ignore, bool(roles.window))
+    labels = Spellings(f"--label {roles.label!r}", MAX_CLASSES)
+    domains = Spellings(f"--domain {roles.domain!r}", MAX_DOMAINS)
+    not_drawn = f"beyond the {max_rows or 0:,} of each label (--max-rows)"
+    description = Description(
+        name, roles.kind, not_drawn, plan.numbers, text=plan.text + plan.suspects
+    )
+    tagged = [_tagged(*each, roles, labels, domains) for each in tags]
+    read = ingest(tagged, description, max_rows, seed)
+    for each, rows in read.counts.items():
+        labels.count(each.label, rows)
+        domains.count(each.domain, rows)
+    labels.refuse_continuous()
+    roles.check_labels(labels.names())
+    return _gathered(
+        read,
+        roles,
+        plan,
+        _usual_spellings([each.label for each in read.tags], labels),
+        _usual_spellings([each.domain for each in read.tags], domains),
+    )
+
+
+def _gathered(
+    read: Ingested, roles: Roles, plan: Plan, labels: NDArray[Any], domains: NDArray[Any]
+) -> Gathered:
+    """Chooses the features. `labels` and `domains` have a name for each of `read.tags`."""
+    classes, domains, notes = _classes(roles, labels, domains)
+    cells, ids = _cells(read, plan), read.rows["tag"].to_numpy()
+    offered = {name: cells[name] for name in cells if name not in plan.left_out}
+    candidates = Candidates(offered, _about(read, roles, classes), plan.asked, bool(roles.window))
+    features, unused = candidates.choose()
+    left_out = plan.left_out | unused
+    require_features(features, left_out)
+    if roles.window and read.dataset.recordings is not None:
+        _require_long_runs(read.dataset.recordings, roles.window)
+    suspects = {c: cells[c].to_numpy() for c in left_out if c in cells and c not in plan.text}
+    dataset = replace(
+        read.dataset,
+        X=candidates.matrix(features),
+        y=classes[ids],
+        domains=domains[ids],
+        origins=runs(read.rows) if roles.window else None,
+        shortcuts=pd.DataFrame(suspects) if suspects else None,
+        columns_left_out=left_out,
+        notes=notes,
+        candidates=candidates,
+    )
+    return Gathered(dataset, roles, candidates, features, dict(Counter(labels[ids]).most_common()))
 
 # %% ../../../nbs/data/ingest/gather.ipynb #85235bc9
 def account(gathered: Gathered) -> str:

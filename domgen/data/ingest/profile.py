@@ -79,27 +79,15 @@ class Profile:
         rows = rows[distinct(row_keys(rows))[0]]
         if len(rows) < FEWEST:
             return {}
-        amounts = {
-            j: _amounts(rows[:, j]) for j in np.flatnonzero(~np.isnan(self.medians)).tolist()
-        }
+        known = np.flatnonzero(~np.isnan(self.medians)).tolist()
+        amounts = {j: _amounts(rows[:, j]) for j in known}
         judged = {j: values for j, values in amounts.items() if len(values) >= FEWEST}
         factors = {j: factor for j in judged if (factor := self._factor(j, judged[j]))}
         fractional = [j for j in judged if self._is_fractional(j, judged[j])]
-        rescaled = sorted({*factors, *fractional})
-        is_empty = np.isnan(rows)
-        empty = np.flatnonzero((is_empty.mean(axis=0) > 0.5) & (self.shares[:, -1] < 0.01)).tolist()
+        rescaled, empty = sorted({*factors, *fractional}), self._empty_columns(rows)
+        suspects = {*rescaled, *empty}
 
-        faults, suspects = [], {*rescaled, *empty}
-        if (
-            empty
-            and not gaps
-            and self._look_ordinary(rows[is_empty[:, empty].any(axis=1)], suspects)
-        ):
-            faults += [
-                f"{names[j]!r} is empty in {is_empty[:, j].mean():.0%} of the rows, and was in "
-                f"{self.shares[j, -1]:.0%} in training"
-                for j in empty
-            ]
+        faults = [] if gaps else self._gap_faults(rows, names, empty, suspects)
         vacated = any(self._is_vacated(j, rows[:, j]) for j in rescaled)
         if not (vacated and self._look_ordinary(rows, suspects)):
             rescaled = [j for j in fractional if np.median(np.abs(judged[j])) < 1]
@@ -107,9 +95,27 @@ class Profile:
             return factors
         faults += [self._compared(j, names[j], judged[j]) for j in rescaled]
         if faults:
-            more = f"; and {len(faults) - 8} more columns" * (len(faults) > 8)
+            more = f"; and {len(faults) - 8} more columns" if faults[8:] else ""
             raise DomgenError("; ".join(faults[:8]) + more)
         return {}
+
+    def _empty_columns(self, rows: Values) -> list[int]:
+        newly_empty = (np.isnan(rows).mean(axis=0) > 0.5) & (self.shares[:, -1] < 0.01)
+        return list(map(int, np.flatnonzero(newly_empty)))
+
+    def _gap_faults(
+        self, rows: Values, names: Sequence[str], empty: list[int], suspects: set[int]
+    ) -> list[str]:
+        """A sentence on each `empty` column, if the rows with such gaps are otherwise ordinary."""
+        if not (
+            empty and self._look_ordinary(rows[np.isnan(rows[:, empty]).any(axis=1)], suspects)
+        ):
+            return []
+        return [
+            f"{names[j]!r} is empty in {np.isnan(rows[:, j]).mean():.0%} of the rows, and was in "
+            f"{self.shares[j, -1]:.0%} in training"
+            for j in empty
+        ]
 
     def _overlap(self, j: int, amounts: Values) -> float:
         return float(np.minimum(_shares(amounts, self.edges[j]), self.amounts[j]).sum())

@@ -14,7 +14,7 @@ from typing import Literal, Self
 import polars as pl
 
 from ..cells import holds_numbers
-from ..columns import column_key, words_of
+from ..columns import column_key, match_columns, words_of
 from ..errors import DomgenError
 from .column_plan import named_columns
 from .features import named_like_a_label
@@ -47,11 +47,7 @@ def tag_if_present(
         asked = usual
     return Tag(asked, table, named=named)
 
-
-# `none`, `null` and `-` may mean "no attack" or "no label", but hardly a family of attacks.
-_NO_ATTACK = re.compile(r"(?!.*(non|not).?benign).*benign|normal(?![a-z])|(none|null|-)$")
-
-
+# %% ../../../nbs/data/ingest/roles.ipynb #1c487972
 def may_be_the_label(cells: pl.Series, known: Sequence[str] = ()) -> bool:
     """Whether a column is named like a label, or holds a benign label or one of those `known`."""
     values = set(label_keys(cells)) - {""}
@@ -69,6 +65,41 @@ def _holds_words(cells: pl.Series) -> bool:
     )
 
 
+def _possible_labels(
+    tables: Sequence[Table], ignore: Sequence[str], taken: Sequence[str]
+) -> list[pl.Series]:
+    """The first rows of every column that no option names."""
+    names = list(dict.fromkeys(name for table in tables for name in table.columns))
+    ignored = named_columns(ignore, names, "--ignore: the table")
+    skipped = set(map(column_key, [*ignored, *taken]))
+    return [c for table in tables for c in table.head if column_key(c.name) not in skipped]
+
+
+def _refuse_unnamed_label(columns: list[pl.Series], benign: Sequence[str], detecting: bool) -> None:
+    """Unless the user is known to be `detecting`, any column of a few words may be a label."""
+    for cells in columns:
+        few = not detecting and 1 < len(set(label_keys(cells)) - {""}) < len(cells) / 2
+        if may_be_the_label(cells, benign) or (few and _holds_words(cells)):
+            raise DomgenError(
+                f"No --label was given, and the column {cells.name!r} may be one. Name it with "
+                "--label, or, if every row is benign, with --ignore or --use."
+            )
+
+
+def _benign_label(label: str, tables: Sequence[Table]) -> str:
+    for table in (table for table in tables if has_column(table, label)):
+        if "benign" in label_keys(table.head[Tag(label, table).columns[0]]):
+            return "Benign"
+    raise DomgenError(
+        f"--assume-benign trains a detector, which must know the benign label in {label!r}. "
+        "Name it with --benign."
+    )
+
+
+# `none`, `null` and `-` may mean "no attack" or "no label", but hardly a family of attacks.
+_NO_ATTACK = re.compile(r"(?!.*(non|not).?benign).*benign|normal(?![a-z])|(none|null|-)$")
+
+# %% ../../../nbs/data/ingest/roles.ipynb #6977bc60
 @dataclass(frozen=True)
 class Roles:
     """The options that describe a user's files."""
@@ -122,50 +153,26 @@ class Roles:
     def settled(self, tables: Sequence[Table]) -> Self:
         """With the label filled in, or else the assurance that the files hold none."""
         if self.label is not None:
-            if not (
-                from_name(self.label) or any(has_column(table, self.label) for table in tables)
-            ):
-                Tag(
-                    self.label, tables[0]
-                )  # a misspelt name is an error, never a sign of benign rows
-            if self.assume_benign and not self.benign:
-                return replace(self, benign=[self._benign_label(self.label, tables)])
-            if not self.benign and self.domain and self.label.lower() == self.domain.lower():
-                raise DomgenError(
-                    "--label and --domain are the same, so each domain has one class."
-                )
-            return self
-        names = list(dict.fromkeys(name for table in tables for name in table.columns))
-        ignored = named_columns(self.ignore, names, "--ignore: the table")
-        skipped = set(map(column_key, [*ignored, *self.use, self.domain or ""]))
-        columns = [c for table in tables for c in table.head if column_key(c.name) not in skipped]
-        found = [cells for cells in columns if column_key(cells.name) == column_key("label")]
-        label = found[0].name if found else None
+            return self._with_label(self.label, tables)
+        columns = _possible_labels(tables, self.ignore, [*self.use, self.domain or ""])
+        found = [cells for cells in columns if column_key(cells.name) == "label"]
         if any((label_keys(cells) != "").any() for cells in found):
-            return replace(self, label=label).settled(tables)
+            return self._with_label(found[0].name, tables)
         if self.window:
             raise DomgenError("Recordings need --label: a column, or @file or @folder.")
-        for cells in columns:
-            few = (
-                not (self.benign or self.assume_benign)
-                and 1 < len(set(label_keys(cells)) - {""}) < len(cells) / 2
-            )
-            if may_be_the_label(cells, self.benign) or (few and _holds_words(cells)):
-                raise DomgenError(
-                    f"No --label was given, and the column {cells.name!r} may be one. Name it with "
-                    "--label, or, if every row is benign, with --ignore or --use."
-                )
+        _refuse_unnamed_label(columns, self.benign, bool(self.benign or self.assume_benign))
+        label = found[0].name if found else None
         return replace(self, label=label, benign=self.benign or ["Benign"], assume_benign=True)
 
-    @staticmethod
-    def _benign_label(label: str, tables: Sequence[Table]) -> str:
-        for table in (table for table in tables if has_column(table, label)):
-            if "benign" in label_keys(table.head[Tag(label, table).columns[0]]):
-                return "Benign"
-        raise DomgenError(
-            f"--assume-benign trains a detector, which must know the benign label in {label!r}. "
-            "Name it with --benign."
-        )
+    def _with_label(self, label: str, tables: Sequence[Table]) -> Self:
+        if not (from_name(label) or any(has_column(table, label) for table in tables)):
+            # A misspelt name is an error, never a sign of benign rows.
+            match_columns([label], tables[0].columns, tables[0].source.name)
+        if self.assume_benign and not self.benign:
+            return replace(self, label=label, benign=[_benign_label(label, tables)])
+        if not self.benign and self.domain and label.lower() == self.domain.lower():
+            raise DomgenError("--label and --domain are the same, so each domain has one class.")
+        return replace(self, label=label)
 
     def label_tag(self, table: Table) -> Tag:
         """One file's labels. Its rows without one are benign only where that is known."""
