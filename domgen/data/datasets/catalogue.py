@@ -174,9 +174,10 @@ def _benign_day(block: Block) -> Any:
     day = "20.02.2018|02.20.2018|2018.02.20"
     if re.search(day, block.source.name):
         return OTHER_DAY
-    if "Timestamp" not in block.cells:
+    on_day = block["Timestamp"].str.contains(day) if "Timestamp" in block.cells else None
+    if on_day is None or not on_day.any():
         return BENIGN
-    return block["Timestamp"].str.contains(day).replace_strict({True: OTHER_DAY}, default=BENIGN)
+    return on_day.replace_strict({True: OTHER_DAY}, default=BENIGN)
 
 
 DATASETS["cicids2018"] = Declaration(

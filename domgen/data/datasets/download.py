@@ -103,7 +103,7 @@ def _fetch(expected: Download, target: Path) -> None:
         raise DomgenError(f"The download of {expected.url} was not kept: {fault}.")
     path.replace(target)
 
-
+# %% ../../../nbs/data/datasets/download.ipynb #d6a860da
 def download(name: str, data_dir: str | Path | None = None) -> Path:
     """Fetches the files of an openly hosted set that are not there yet, and returns its folder."""
     entry = entry_of(name)

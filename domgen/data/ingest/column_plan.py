@@ -101,7 +101,7 @@ def _later_kinds(table: Table, names: list[str]) -> dict[str, str]:
             found[name].append(cells.filter(given))
     return {name: _kind(cells) for name, cells in found.items()}
 
-
+# %% ../../../nbs/data/ingest/column_plan.ipynb #dfb9d0a4
 def plan_columns(
     tables: Sequence[Table],
     roles: Sequence[Collection[str]],

@@ -32,7 +32,7 @@ from domgen.data.ingest.labels import (
     shown,
 )
 from .pipeline import Description, Ingested, TaggedTable, Tags, ingest, runs
-from .roles import Roles
+from .roles import Roles, check_labels, label_tag
 from .shortcuts import lenient_numbers
 from ..reader import Table
 
@@ -150,7 +150,7 @@ def gather(
 ) -> Gathered:
     """Reads `tables`, keeping at most `max_rows` rows of each label."""
     roles = roles.settled(tables)
-    tags = [(table, roles.label_tag(table), Tag(roles.domain, table)) for table in tables]
+    tags = [(table, label_tag(roles, table), Tag(roles.domain, table)) for table in tables]
     taken = [label.columns + domain.columns for _, label, domain in tags]
     plan = plan_columns(tables, taken, roles.use, roles.ignore, bool(roles.window))
     labels = Spellings(f"--label {roles.label!r}", MAX_CLASSES)
@@ -165,7 +165,7 @@ def gather(
         labels.count(each.label, rows)
         domains.count(each.domain, rows)
     labels.refuse_continuous()
-    roles.check_labels(labels.names())
+    check_labels(roles, labels.names())
     return _gathered(
         read,
         roles,

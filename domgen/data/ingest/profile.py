@@ -82,97 +82,106 @@ class Profile:
         known = np.flatnonzero(~np.isnan(self.medians)).tolist()
         amounts = {j: _amounts(rows[:, j]) for j in known}
         judged = {j: values for j, values in amounts.items() if len(values) >= FEWEST}
-        factors = {j: factor for j in judged if (factor := self._factor(j, judged[j]))}
-        fractional = [j for j in judged if self._is_fractional(j, judged[j])]
-        rescaled, empty = sorted({*factors, *fractional}), self._empty_columns(rows)
+        factors = {j: factor for j in judged if (factor := _factor(self, j, judged[j]))}
+        fractional = [j for j in judged if _is_fractional(self, j, judged[j])]
+        rescaled, empty = sorted({*factors, *fractional}), _empty_columns(self, rows)
         suspects = {*rescaled, *empty}
 
-        faults = [] if gaps else self._gap_faults(rows, names, empty, suspects)
-        vacated = any(self._is_vacated(j, rows[:, j]) for j in rescaled)
-        if not (vacated and self._look_ordinary(rows, suspects)):
+        faults = [] if gaps else _gap_faults(self, rows, names, empty, suspects)
+        vacated = any(_is_vacated(self, j, rows[:, j]) for j in rescaled)
+        if not (vacated and _look_ordinary(self, rows, suspects)):
             rescaled = [j for j in fractional if np.median(np.abs(judged[j])) < 1]
-        elif not faults and self._is_certain(factors, rescaled, amounts):
+        elif not faults and _is_certain(self, factors, rescaled, amounts):
             return factors
-        faults += [self._compared(j, names[j], judged[j]) for j in rescaled]
+        faults += [_compared(self, j, names[j], judged[j]) for j in rescaled]
         if faults:
             more = f"; and {len(faults) - 8} more columns" if faults[8:] else ""
             raise DomgenError("; ".join(faults[:8]) + more)
         return {}
 
-    def _empty_columns(self, rows: Values) -> list[int]:
-        newly_empty = (np.isnan(rows).mean(axis=0) > 0.5) & (self.shares[:, -1] < 0.01)
-        return list(map(int, np.flatnonzero(newly_empty)))
+# %% ../../../nbs/data/ingest/profile.ipynb #1dc62daf
+def _empty_columns(profile: Profile, rows: Values) -> list[int]:
+    newly_empty = (np.isnan(rows).mean(axis=0) > 0.5) & (profile.shares[:, -1] < 0.01)
+    return list(map(int, np.flatnonzero(newly_empty)))
 
-    def _gap_faults(
-        self, rows: Values, names: Sequence[str], empty: list[int], suspects: set[int]
-    ) -> list[str]:
-        """A sentence on each `empty` column, if the rows with such gaps are otherwise ordinary."""
-        if not (
-            empty and self._look_ordinary(rows[np.isnan(rows[:, empty]).any(axis=1)], suspects)
-        ):
-            return []
-        return [
-            f"{names[j]!r} is empty in {np.isnan(rows[:, j]).mean():.0%} of the rows, and was in "
-            f"{self.shares[j, -1]:.0%} in training"
-            for j in empty
-        ]
 
-    def _overlap(self, j: int, amounts: Values) -> float:
-        return float(np.minimum(_shares(amounts, self.edges[j]), self.amounts[j]).sum())
+def _gap_faults(
+    profile: Profile, rows: Values, names: Sequence[str], empty: list[int], suspects: set[int]
+) -> list[str]:
+    """A sentence on each `empty` column, if the rows with such gaps are otherwise ordinary."""
+    if not (
+        empty and _look_ordinary(profile, rows[np.isnan(rows[:, empty]).any(axis=1)], suspects)
+    ):
+        return []
+    return [
+        f"{names[j]!r} is empty in {np.isnan(rows[:, j]).mean():.0%} of the rows, and was in "
+        f"{profile.shares[j, -1]:.0%} in training"
+        for j in empty
+    ]
 
-    def _factor(self, j: int, values: Values) -> float | None:
-        """A power of 1,000 that fits better than no factor, and than half or twice itself."""
-        if (as_given := self._overlap(j, values)) > 0.6:
-            return None
-        with np.errstate(over="ignore"):
-            overlap, factor = max((self._overlap(j, values * f), f) for f in FACTORS)
-            nearby = max(self._overlap(j, values * factor * step) for step in (0.5, 2))
-        return factor if overlap >= max(ORDINARY, as_given / 0.6, nearby - 0.05) else None
 
-    def _is_fractional(self, j: int, values: Values) -> bool:
-        return bool(
-            self.whole[j] and _is_whole(values).mean() < 0.5 and self._overlap(j, values) < 0.5
-        )
+def _look_ordinary(profile: Profile, rows: Values, suspects: set[int]) -> bool:
+    """Judged by the columns that varied in training, unless none but `suspects` did."""
+    varied = set(np.flatnonzero(profile.shares.max(axis=1) < 0.8).tolist()) - suspects
+    overlaps = [
+        np.minimum(_shares(rows[:, j], profile.edges[j]), profile.shares[j]).sum() for j in varied
+    ]
+    return (
+        len(rows) >= FEWEST
+        and bool(overlaps)
+        and bool(np.quantile(overlaps, 0.1, method="lower") >= ORDINARY)
+    )
 
-    def _is_vacated(self, j: int, column: Values) -> bool:
-        """Whether the usual amounts are gone, and not merely outnumbered by attacks."""
-        edges, amounts = self.edges[j], _amounts(column)
-        usual = 1 - self.shares[j, edges.searchsorted(0)] - self.shares[j, -1]
-        expected = usual * len(column)
-        found = np.minimum(len(amounts) * _shares(amounts, edges), expected * self.amounts[j]).sum()
-        return bool(expected >= FEWEST and found < ORDINARY / 2 * expected)
+# %% ../../../nbs/data/ingest/profile.ipynb #c05d22c9
+def _overlap(profile: Profile, j: int, amounts: Values) -> float:
+    return float(np.minimum(_shares(amounts, profile.edges[j]), profile.amounts[j]).sum())
 
-    def _look_ordinary(self, rows: Values, suspects: set[int]) -> bool:
-        """Judged by the columns that varied in training, unless none but `suspects` did."""
-        varied = set(np.flatnonzero(self.shares.max(axis=1) < 0.8).tolist()) - suspects
-        overlaps = [
-            np.minimum(_shares(rows[:, j], self.edges[j]), self.shares[j]).sum() for j in varied
-        ]
-        return (
-            len(rows) >= FEWEST
-            and bool(overlaps)
-            and bool(np.quantile(overlaps, 0.1, method="lower") >= ORDINARY)
-        )
 
-    def _is_certain(
-        self, factors: dict[int, float], rescaled: list[int], amounts: dict[int, Values]
-    ) -> bool:
-        if len(set(factors.values())) != 1 or len(factors) < len(rescaled):
-            return False
-        (factor,) = set(factors.values())
-        for j, values in amounts.items():
-            if j in factors:
-                shows_factor = factor < 1 or _is_whole(values).mean() < 0.5
-                if not (self.whole[j] and shows_factor and _is_whole(values * factor).all()):
-                    return False
-            elif self._overlap(j, values) <= 2 * self._overlap(j, values * factor):
+def _factor(profile: Profile, j: int, values: Values) -> float | None:
+    """A power of 1,000 that fits better than no factor, and than half or twice itprofile."""
+    if (as_given := _overlap(profile, j, values)) > 0.6:
+        return None
+    with np.errstate(over="ignore"):
+        overlap, factor = max((_overlap(profile, j, values * f), f) for f in FACTORS)
+        nearby = max(_overlap(profile, j, values * factor * step) for step in (0.5, 2))
+    return factor if overlap >= max(ORDINARY, as_given / 0.6, nearby - 0.05) else None
+
+
+def _is_fractional(profile: Profile, j: int, values: Values) -> bool:
+    return bool(
+        profile.whole[j] and _is_whole(values).mean() < 0.5 and _overlap(profile, j, values) < 0.5
+    )
+
+
+def _is_vacated(profile: Profile, j: int, column: Values) -> bool:
+    """Whether the usual amounts are gone, and not merely outnumbered by attacks."""
+    edges, amounts = profile.edges[j], _amounts(column)
+    usual = 1 - profile.shares[j, edges.searchsorted(0)] - profile.shares[j, -1]
+    expected = usual * len(column)
+    found = np.minimum(len(amounts) * _shares(amounts, edges), expected * profile.amounts[j]).sum()
+    return bool(expected >= FEWEST and found < ORDINARY / 2 * expected)
+
+
+def _is_certain(
+    profile: Profile, factors: dict[int, float], rescaled: list[int], amounts: dict[int, Values]
+) -> bool:
+    if len(set(factors.values())) != 1 or len(factors) < len(rescaled):
+        return False
+    (factor,) = set(factors.values())
+    for j, values in amounts.items():
+        if j in factors:
+            shows_factor = factor < 1 or _is_whole(values).mean() < 0.5
+            if not (profile.whole[j] and shows_factor and _is_whole(values * factor).all()):
                 return False
-        return True
+        elif _overlap(profile, j, values) <= 2 * _overlap(profile, j, values * factor):
+            return False
+    return True
 
-    def _compared(self, j: int, name: str, values: Values) -> str:
-        was = "whole numbers" if self.whole[j] else "numbers"
-        now = "whole numbers" if _is_whole(values).all() else "fractions"
-        return (
-            f"{name!r} held {was} around {self.medians[j]:.3g} in training, "
-            f"and here holds {now} around {np.median(values):.3g}"
-        )
+
+def _compared(profile: Profile, j: int, name: str, values: Values) -> str:
+    was = "whole numbers" if profile.whole[j] else "numbers"
+    now = "whole numbers" if _is_whole(values).all() else "fractions"
+    return (
+        f"{name!r} held {was} around {profile.medians[j]:.3g} in training, "
+        f"and here holds {now} around {np.median(values):.3g}"
+    )

@@ -114,7 +114,7 @@ def cause_in_text(cells: pl.Series) -> str | None:
     distinct = len(cells) >= _ENOUGH and cells.n_unique() == len(cells)
     return "is an identifier: no value repeats" if distinct else None
 
-
+# %% ../../../nbs/data/ingest/shortcuts.ipynb #35f78497
 def lenient_numbers(cells: pl.Series) -> pl.Series:
     """Text as numbers, with null for any cell that is not one."""
     numbers = cells.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
