@@ -6,7 +6,6 @@
 __all__ = ['BLOCK_BYTES', 'HEAD_ROWS', 'Batch', 'Table']
 
 # %% ../../nbs/data/reader.ipynb #b791ffc5
-import csv
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,9 +18,9 @@ import polars as pl
 
 from .cells import NumberFormat, holds_numbers
 from .errors import DomgenError
-from .header import SNIFFED_LINES, Header, find_header, unique_names
+from .header import read_header, unique_names
 from .parquet import parquet_blocks, parquet_columns
-from .records import MAX_LINE, split_records, utf8_chunks
+from .records import split_cells, text_blocks
 from .sources import PARQUET_START, Source
 
 # %% ../../nbs/data/reader.ipynb #a71f1059
@@ -29,87 +28,6 @@ BLOCK_BYTES = 2**22  # larger blocks fall out of the processor's cache
 HEAD_ROWS = 1000
 
 
-def _header(source: Source, names: Sequence[str] | None) -> Header:
-    start = b""
-    for chunk in utf8_chunks(source, 2**16):
-        start += chunk
-        if len(start) > 4 * MAX_LINE or start.count(b"\n") > SNIFFED_LINES:
-            break
-    for line, text in enumerate(start.splitlines()[:SNIFFED_LINES], 1):
-        if len(text) > MAX_LINE:
-            limit = f"longer than the limit of {MAX_LINE:,} bytes"
-            raise DomgenError(f"{source.name}, line {line}: the line is {limit}.")
-    csv.field_size_limit(max(csv.field_size_limit(), 5 * MAX_LINE))
-    return find_header(start.decode(), source.name, names)
-
-
-def _ends_in_half_a_word(records: pl.Series, separator: str) -> bool:
-    """Whether the last cell is a new word that begins a repeated one, as `Beni` does `Benign`."""
-    *earlier, last = (text.rstrip().rpartition(separator)[2] for text in records.tail(HEAD_ROWS))
-    seen = Counter(earlier)
-    if last in seen or not last[:1].isalpha() or last[-1].isdigit():
-        return False
-    return any(word.startswith(last) and count > 1 for word, count in seen.items())
-
-
-def _is_totals(records: pl.Series, separator: str) -> bool:
-    mark = rf"\x{ord(separator):02x}"
-    word = "(grand )?totals?|sum|summe|gesamt|average|mean"
-    starts = records.tail(HEAD_ROWS).str.contains(rf'(?i)^[\s"{mark}]*({word}):?[\s"]*{mark}')
-    return len(starts) > 1 and starts[-1] and not starts[:-1].any()
-
-
-_ALPHANUMERIC = np.array([bytes([i]).isalnum() for i in range(256)])
-
-
-def _text_blocks(
-    source: Source, header: Header, size: int, skipped: Counter[str]
-) -> Iterator[pl.DataFrame]:
-    chunks, name, mark = utf8_chunks(source, size), source.name, header.separator
-    headings = [line.strip() for line in header.lines if line.strip()]
-    blank = rf'^[-\s"\x1a\x{ord(mark):02x}]*$'
-    # A record that starts with one of these bytes is neither blank nor a heading.
-    ordinary = _ALPHANUMERIC.copy()
-    ordinary[[line.encode()[0] for line in headings]] = False
-    suspect = "|".join([blank, *(rf"^\s*{pl.escape_regex(line[:20])}" for line in headings)])
-    records = split_records(chunks, mark, len(header.lines), name, header.semicolon_ends_rows)
-    for block, last, unfinished in records:
-        plain = ordinary[block["first"].to_numpy()].all()
-        if not plain and block["record"].str.contains(suspect).any():
-            empty = block["record"].str.contains(blank)
-            repeated = ~empty & block["record"].str.strip_chars().is_in(headings)
-            skipped += Counter(
-                {"empty row": int(empty.sum()), "repeated header": int(repeated.sum())}
-            )
-            block = block.filter(~(empty | repeated))
-        if last and len(block):
-            line, _, fields, *_ = block.row(-1)
-            half = unfinished and _ends_in_half_a_word(block["record"], mark)
-            totals = _is_totals(block["record"], mark)
-            if half or totals or fields < header.fields:
-                cause = "row of totals" if totals else "cut-off last line"
-                skipped[f"{cause} ({name}, line {line})"] += 1
-                block = block.head(-1)
-        if len(ragged := np.flatnonzero(block["fields"].to_numpy() != header.fields)):
-            line, _, fields, *_ = block.row(int(ragged[0]))
-            raise DomgenError(
-                f"{name}, line {line}: the row has {fields} cells, not {header.fields}."
-            )
-        if len(block):
-            yield pl.DataFrame([block[name] for name in ("line", "record", "last")])
-
-# %% ../../nbs/data/reader.ipynb #e27dc589
-def _split_cells(
-    block: pl.DataFrame, header: Header, wanted: list[int], numeric: set[int]
-) -> pl.DataFrame:
-    if wanted == [header.fields - 1] and not numeric and not block["last"].has_nulls():
-        return block["last"].to_frame(str(wanted[0]))
-    schema = {str(i): pl.Float64 if i in numeric else pl.String for i in range(header.fields)}
-    first = header.separator.join(schema) + "\n"
-    text = first.encode() + block["record"].str.join("").cast(pl.Binary).item()
-    return pl.read_csv(text, separator=header.separator, schema=schema, columns=wanted)
-
-# %% ../../nbs/data/reader.ipynb #9405930b
 def _as_text(cells: pl.Series) -> pl.Series:
     text = cells.dt.to_string() if cells.dtype == pl.Duration else cells.cast(pl.String)
     return text.replace("", None) if (text == "").any() else text
@@ -119,7 +37,7 @@ def _as_numbers(cells: pl.Series) -> pl.Series:
     numbers = cells.cast(pl.Float64)
     return numbers.fill_null(np.nan) if numbers.has_nulls() else numbers
 
-# %% ../../nbs/data/reader.ipynb #2d296073
+
 @dataclass(frozen=True)
 class Batch:
     """Some rows: `numbers` has NaN for a gap, and `text` has null for an empty cell."""
@@ -131,7 +49,7 @@ class Batch:
     def __len__(self) -> int:
         return self.rows
 
-
+# %% ../../nbs/data/reader.ipynb #90e75bf4
 class Table:
     """A CSV, TSV or Parquet file. Give `names` for a text file that has no header."""
 
@@ -145,7 +63,7 @@ class Table:
                 f"{source.name} is a workbook or an archive, not a text table. Save it as CSV."
             )
         parquet = start == PARQUET_START
-        self._header = None if parquet else _header(source, names)
+        self._header = None if parquet else read_header(source, names)
         self._fields = parquet_columns(source) if parquet else {}
         written = self._header.names if self._header else list(self._fields.values())
         if not written:
@@ -157,7 +75,7 @@ class Table:
     def _blocks(self, size: int, skipped: Counter[str]) -> Iterator[pl.DataFrame]:
         size *= math.ceil(len(self.columns) / 1000)
         if self._header:
-            return _text_blocks(self.source, self._header, size, skipped)
+            return text_blocks(self.source, self._header, size, skipped)
         return parquet_blocks(self.source, list(self._fields), size)
 
     def blocks(self) -> Iterator[pl.DataFrame]:
@@ -171,8 +89,8 @@ class Table:
             return block
         if self._format.mark == ".":
             with suppress(pl.exceptions.ComputeError):
-                return _split_cells(block, self._header, wanted, set(numbers) - set(text))
-        return _split_cells(block, self._header, wanted, set())
+                return split_cells(block, self._header, wanted, set(numbers) - set(text))
+        return split_cells(block, self._header, wanted, set())
 
     def parse(
         self, block: pl.DataFrame, numbers: Sequence[str] = (), text: Sequence[str] = ()
