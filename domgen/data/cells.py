@@ -6,7 +6,6 @@
 __all__ = ['MISSING', 'is_duration', 'duration_seconds', 'holds_numbers', 'NumberFormat']
 
 # %% ../../nbs/data/cells.ipynb #f940b9db
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -16,32 +15,27 @@ from numpy.typing import NDArray
 from .errors import DomgenError
 
 # %% ../../nbs/data/cells.ipynb #fd18783d
-_DURATIONS = [
-    r"(?<d>-?[0-9]+) days?(,? \+?(?<h>[0-9]+):(?<m>[0-9]{2}):(?<s>[0-9]{2}([.,][0-9]+)?))?",
-    r"-?p((?<d>[0-9]+)d)?(t((?<h>[0-9]+)h)?((?<m>[0-9]+)m)?((?<s>[0-9]+([.,][0-9]+)?)s)?)?",
-]
-_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_DURATION = (
+    r"(?i)^\s*(-?[0-9]+ days?(,? \+?[0-9]+:[0-9]{2}:[0-9]{2}([.,][0-9]+)?)?"
+    r"|-?p([0-9]+d)?(t([0-9]+h)?([0-9]+m)?([0-9]+([.,][0-9]+)?s)?)?)\s*$"
+)
 
 
 def is_duration(cells: pl.Series) -> pl.Series:
     """Whether each cell is a duration."""
-    either = re.sub(r"\?<\w>", "", "|".join(_DURATIONS))
-    return cells.str.contains(rf"(?i)^\s*({either})\s*$") & cells.str.contains("[0-9]")
+    return cells.str.contains(_DURATION) & cells.str.contains("[0-9]")
 
 
 def duration_seconds(cells: pl.Series) -> pl.Series:
     """The seconds in each cell that is a duration, and null for any other."""
-    cells, found = cells.str.strip_chars().str.to_lowercase(), []
-    for pattern in _DURATIONS:
-        parts = cells.str.extract_groups(f"^{pattern}$").struct.unnest()
-        amounts = {unit: pl.col(unit).str.replace(",", ".").cast(pl.Float64) for unit in _SECONDS}
-        # Whole nanoseconds add up exactly, so that both forms give the same number.
-        total = pl.sum_horizontal((amounts[u] * n * 1e9).round() for u, n in _SECONDS.items())
-        any_part = pl.any_horizontal(pl.col(*_SECONDS).is_not_null())
-        found.append(parts.select(pl.when(any_part).then(total)).to_series())
-    sign = 1 - 2 * cells.str.starts_with("-p").cast(pl.Float64)
-    nanoseconds = (found[0].fill_null(found[1]) * sign).to_numpy()
-    return pl.Series(nanoseconds / 1e9, nan_to_null=True)
+    text = cells.str.to_lowercase().str.replace_all(",", ".")
+    text = text.str.replace(":(..):(.*[0-9])", "h${1}m${2}s")  # 0:01:30 is 0h01m30s
+    nanoseconds = np.zeros(len(cells))  # whole ones add up exactly, so both forms agree
+    for unit, seconds in {"d": 86_400, "h": 3600, "m": 60, "s": 1}.items():
+        amount = text.str.extract(f"(-?[0-9]+([.][0-9]+)?) ?{unit}").cast(pl.Float64)
+        nanoseconds += (amount.fill_null(0).to_numpy() * seconds * 1e9).round()
+    sign = np.where(text.str.contains("-p").fill_null(False), -1, 1)
+    return pl.Series(sign * nanoseconds / 1e9).set(~is_duration(cells).fill_null(False), None)
 
 # %% ../../nbs/data/cells.ipynb #d73e2b24
 MISSING = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "?", "-", "–", "—"]
@@ -72,6 +66,16 @@ def holds_numbers(cells: pl.Series) -> bool:
 _DOUBTFUL = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
+def _commoner_mark(cells: pl.Series) -> str | None:
+    """The mark of most of the clear decimals, if there are any."""
+    clear = cells.str.contains(r"^\s*[-+−]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?\s*$")
+    decimals = cells.filter(clear).str.strip_chars()
+    commas = decimals.filter(~decimals.str.contains(_DOUBTFUL)).str.contains(",")
+    if commas.is_empty():
+        return None
+    return "," if 2 * commas.sum() > len(commas) else "."
+
+
 class NumberFormat:
     """Turns one file's cells into numbers, and remembers its decimal mark."""
 
@@ -83,18 +87,9 @@ class NumberFormat:
     def mark(self) -> str:
         return self.settled or self.usual
 
-    def learn(self, cells: pl.Series) -> None:
-        """Settles the mark by the commoner among the clear decimals, if there are any."""
-        if self.settled is None:
-            clear = cells.str.contains(r"^\s*[-+−]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?\s*$")
-            decimals = cells.filter(clear).str.strip_chars()
-            commas = decimals.filter(~decimals.str.contains(_DOUBTFUL)).str.contains(",")
-            if len(commas):
-                self.settled = "," if 2 * commas.sum() > len(commas) else "."
-
     def convert(self, cells: pl.Series, place: Callable[[int], str]) -> NDArray[np.float64]:
         """The numbers, with NaN where one is missing. `place` says where a cell is."""
-        self.learn(cells)
+        self.settled = self.settled or _commoner_mark(cells)
         plain = cells.str.replace_many([",", "."], [".", ","]) if self.mark == "," else cells
         numbers = plain.cast(pl.Float64, strict=False)
         if len(odd := (numbers.is_null() & cells.is_not_null()).arg_true()):

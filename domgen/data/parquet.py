@@ -6,10 +6,9 @@
 __all__ = ['parquet_columns', 'parquet_blocks']
 
 # %% ../../nbs/data/parquet.ipynb #9f99a4f3
-import json
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from uuid import UUID
 
 import pandas as pd
@@ -21,51 +20,29 @@ import pyarrow.parquet as pq
 from .sources import Source
 
 # %% ../../nbs/data/parquet.ipynb #ef0bf49d
-_NOT_OFFERED = (
-    pa.types.is_nested,
-    pa.types.is_binary,
-    pa.types.is_large_binary,
-    pa.types.is_binary_view,
-)
-
-
-def _is_uuid(kind: pa.DataType) -> bool:
-    return bool(kind == pa.binary(16))
+_UUID = pa.binary(16)
 
 
 def _is_offered(kind: pa.DataType) -> bool:
     kind = getattr(kind, "storage_type", kind)
     if pa.types.is_dictionary(kind):
-        return _is_offered(kind.value_type)
-    if pa.types.is_fixed_size_binary(kind):
-        return _is_uuid(kind)
-    return not any(test(kind) for test in _NOT_OFFERED)
-
-
-def _period_frequency(field: pa.Field) -> str | None:
-    metadata = field.metadata or {}
-    if metadata.get(b"ARROW:extension:name") == b"pandas.period":
-        return str(json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
-    return getattr(field.type, "freq", None)
+        kind = kind.value_type
+    return bool(kind == _UUID) or not (pa.types.is_nested(kind) or "binary" in str(kind))
 
 
 def _with_offset(cells: pa.Array) -> pa.Array:
     """Times in a zone such as +05:30, as text. Older Arrow releases cannot look such a zone up."""
-    sign, digits = cells.type.tz[0], cells.type.tz[1:].replace(":", "").ljust(4, "0")
-    seconds = int(f"{sign}1") * (3600 * int(digits[:2]) + 60 * int(digits[2:]))
-    local = pc.add(cells.cast(pa.timestamp(cells.type.unit)), pa.scalar(seconds, pa.duration("s")))
-    return pc.binary_join_element_wise(
-        local.cast(pa.string()), f"{sign}{digits[:2]}:{digits[2:]}", ""
-    )
+    example = pd.Timestamp(f"2000-01-01 00:00{cells.type.tz}")
+    offset = pa.scalar(example.utcoffset(), pa.duration("s"))
+    local = pc.add(cells.cast(pa.timestamp(cells.type.unit)), offset).cast(pa.string())
+    return pc.binary_join_element_wise(local, example.isoformat()[-6:], "")
 
 
-def _for_polars(cells: pa.Array, field: pa.Field) -> pa.Array:
+def _for_polars(cells: pa.Array) -> pa.Array:
+    if getattr(cells.type, "extension_name", None) == "pandas.period":
+        return pa.array(cells.to_pandas().astype("string"), pa.string())
     cells = getattr(cells, "storage", cells)
-    if frequency := _period_frequency(field):
-        ordinals = cells.fill_null(pd.NaT.value).to_numpy()
-        periods = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)
-        return pa.array(periods.astype(str).to_numpy(), pa.string(), mask=periods.isna())
-    if _is_uuid(cells.type):
+    if cells.type == _UUID:
         return pa.array([raw and str(UUID(bytes=raw)) for raw in cells.to_pylist()], pa.string())
     if pa.types.is_decimal256(cells.type):
         return cells.cast(pa.string())
@@ -76,15 +53,13 @@ def _for_polars(cells: pa.Array, field: pa.Field) -> pa.Array:
 # %% ../../nbs/data/parquet.ipynb #5bf46d1b
 @contextmanager
 def _opened(source: Source) -> Iterator[pq.ParquetFile]:
-    with source.open() as stream:
-        if not source.is_compressed:
-            yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
-            return
-        with tempfile.TemporaryFile() as unpacked:
-            while chunk := stream.read(2**20):
-                unpacked.write(chunk)
-                source.check_unpacked(unpacked.tell())
-            yield pq.ParquetFile(unpacked, buffer_size=2**16, pre_buffer=False)
+    pa.array(pd.PeriodIndex([], freq="D"))  # which has pandas register its extension types
+    with source.open() as stream, ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile()) if source.is_compressed else stream
+        while file is not stream and (chunk := stream.read(2**20)):
+            file.write(chunk)
+            source.check_unpacked(file.tell())
+        yield pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
 
 
 def parquet_columns(source: Source) -> dict[int, str]:
@@ -98,9 +73,8 @@ def parquet_blocks(source: Source, positions: list[int], size: int) -> Iterator[
     """The columns at `positions`, named `0`, `1` and so on, in blocks of about `size` bytes."""
     row, names = 1, [str(i) for i in range(len(positions))]
     with _opened(source) as file:
-        fields = list(file.schema_arrow)
         for batch in file.iter_batches(max(size // (4 * len(positions)), 1)):
-            columns = [_for_polars(batch.column(i), fields[i]) for i in positions]
+            columns = [_for_polars(batch.column(i)) for i in positions]
             block = pl.DataFrame(pa.record_batch(columns, names=names))
             if len(block):
                 yield block.with_row_index("line", row)

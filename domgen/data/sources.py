@@ -8,12 +8,10 @@ __all__ = ['MAX_UNPACKED', 'MAX_GROWTH', 'MAX_NESTING', 'PARQUET_START', 'TABLES
 
 # %% ../../nbs/data/sources.ipynb #4b7152d5
 import bz2
-import codecs
 import glob
 import gzip
 import hashlib
 import lzma
-import math
 import os
 import re
 import shutil
@@ -32,7 +30,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from .errors import DomgenError
 
@@ -50,7 +47,6 @@ _CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 PARQUET_START = b"PAR1"
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # the first that fits is taken
 
 
 def refuse_lfs_pointer(start: bytes, name: str) -> None:
@@ -118,28 +114,6 @@ class Source:
         with self.open(unpack=False) as stream:
             return hashlib.file_digest(cast(Any, stream), "sha256").hexdigest()
 
-    def utf8_chunks(self, size: int) -> Iterator[bytes]:
-        """Its text as UTF-8, in pieces of about `size` bytes."""
-        decoder, total = None, 0
-        with self.open() as stream:
-            while chunk := stream.read(size):
-                self.check_unpacked(total := total + len(chunk))
-                if decoder is None and not chunk.isascii():
-                    while chunk[-1] > 127 and len(chunk) < 2 * size and (more := stream.read(4)):
-                        chunk += more  # finish the last character
-                    fits = from_bytes(chunk, threshold=math.inf, cp_isolation=_ENCODINGS)
-                    best = min(
-                        (fit.encoding for fit in fits), key=_ENCODINGS.index, default="utf_8"
-                    )
-                    decoder = codecs.getincrementaldecoder(best)()
-                try:
-                    yield decoder.decode(chunk).replace("\ufeff", "").encode() if decoder else chunk
-                except UnicodeError as error:
-                    raise DomgenError(
-                        f"{self.name} is not text in one encoding, near byte {total:,}. "
-                        "Save it as CSV in UTF-8."
-                    ) from error
-
     def check_unpacked(self, size: int) -> None:
         """Refuses a packed file that has grown past the limits."""
         limit = min(MAX_UNPACKED, max(MAX_GROWTH * self.size, 10**8))
@@ -152,10 +126,6 @@ class Source:
 # %% ../../nbs/data/sources.ipynb #9093cc48
 def _is_hidden(name: str) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts)
-
-
-def _is_archive(source: Source) -> bool:
-    return source.suffix in (".zip", ".tar", ".tgz")
 
 
 def _listing(source: Source, store: IO[bytes]) -> Iterator[tuple[str, int, Callable[[], Any]]]:
@@ -177,7 +147,7 @@ def _listing(source: Source, store: IO[bytes]) -> Iterator[tuple[str, int, Calla
 
 
 def _members(source: Source, depth: int = 0) -> list[Source]:
-    if not _is_archive(source):
+    if source.suffix not in (".zip", ".tar", ".tgz"):
         return [source]
     if depth == MAX_NESTING:
         raise DomgenError(f"{source.name} is past the limit of {MAX_NESTING} nested archives.")
