@@ -175,19 +175,20 @@ _QUOTE, _LF, _CR = b'"\n\r'
 
 
 def _scan(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFrame, bytes, int]:
-    """The `line`, `record` and `fields` of each whole row; the text that is left, and its line."""
+    """The whole rows that `text` starts with, the text that is left, and the line of that."""
     data = np.frombuffer(text, np.uint8)
-    mask = data == _LF
-    breaks = np.flatnonzero(mask)
+    mask = np.frombuffer(pa.allocate_buffer(len(text)), bool)  # Arrow's pool reuses its memory
+    breaks = np.flatnonzero(np.equal(data, _LF, out=mask))
     if _CR in text:  # alone, it is the line end of an old Mac
         returns = np.flatnonzero(np.equal(data, _CR, out=mask)[:-1])
         breaks = np.sort(np.append(breaks, returns[data[returns + 1] != _LF]))
     row_ends, is_separator = np.arange(len(breaks)), np.equal(data, ord(separator), out=mask)
     if _QUOTE in text:
         quotes = np.flatnonzero(data[: breaks.max(initial=0)] == _QUOTE)
-        beside = quotes + np.resize([-1, 1], len(quotes))  # before an opener, after a closer
-        strays = quotes[~np.isin(data[beside.clip(0)], [ord(separator), _QUOTE, _LF, _CR])]
-        if len(strays):
+        beside = quotes - 1  # before an opener,
+        beside[1::2] += 2  # and after a closer
+        neighbours = data.take(beside, mode="clip")
+        if len(strays := quotes[~np.isin(neighbours, [ord(separator), _QUOTE, _LF, _CR])]):
             raise DomgenError(
                 f"{name}, line {line + np.searchsorted(breaks, strays[0])}: a quotation mark is "
                 "inside a cell, or an earlier one is open. Quote the cell and double its marks."
@@ -205,18 +206,17 @@ def _scan(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFra
     counter = np.min_scalar_type(lengths.max())  # the narrowest type adds fastest
     counts = np.add.reduceat(is_separator[: starts[-1]].view(np.uint8), starts[:-1], dtype=counter)
     records = pa.LargeStringArray.from_buffers(len(counts), *map(pa.py_buffer, (starts, data)))
-    rows = pl.DataFrame({"line": lines[:-1], "record": records, "fields": counts + 1})
-    return rows, text[starts[-1] :], int(lines[-1])
+    rows = {"line": lines[:-1], "record": records, "fields": counts + 1, "first": data[starts[:-1]]}
+    return pl.DataFrame(rows), text[starts[-1] :], int(lines[-1])
 
 # %% ../../nbs/data/text_tables.ipynb #2306f073
 def _without_filler(rows: pl.DataFrame, header: Header, skipped: Counter[str]) -> pl.DataFrame:
     """The rows that are neither empty nor a copy of the header or the title."""
-    blank = rf'^[-\s"\x1a{pl.escape_regex(header.separator)}]*$'
     headings = [line.strip() for line in header.lines if line.strip()]
-    beginnings = [rf"^\s*{pl.escape_regex(line[:20])}" for line in headings]
-    if not rows["record"].str.contains("|".join([blank, *beginnings])).any():
-        return rows
-    empty = rows["record"].str.contains(blank)
+    firsts = bytes(np.flatnonzero(np.bincount(rows["first"])).tolist())
+    if firsts.isalnum() and not any(line.encode()[0] in firsts for line in headings):
+        return rows  # their first bytes rule both out
+    empty = rows["record"].str.contains(rf'^[-\s"\x1a{pl.escape_regex(header.separator)}]*$')
     repeated = ~empty & rows["record"].str.strip_chars().is_in(headings)
     skipped += Counter({"empty row": int(empty.sum()), "repeated header": int(repeated.sum())})
     return rows.filter(~(empty | repeated))
@@ -263,7 +263,7 @@ def text_blocks(
             skipped[f"{cause} ({name}, line {rows['line'][-1]})"] += 1
             rows = rows.head(-1)
         if len(ragged := np.flatnonzero(rows["fields"].to_numpy() != header.fields)):
-            at, _, fields = rows.row(int(ragged[0]))
+            at, _, fields, _ = rows.row(int(ragged[0]))
             raise DomgenError(
                 f"{name}, line {at}: the row has {fields} cells, not {header.fields}."
             )
