@@ -139,6 +139,17 @@ def test_skipped_lines_are_counted():
     assert table.skipped == {"empty row": 2, "repeated header": 1, cut: 1}
 
 
+def test_a_short_and_a_long_row_do_not_cancel_when_only_the_label_is_read():
+    table = table_of(CLEAN.replace(",60", "").replace("1500", "1,500") + ROWS)
+    with pytest.raises(DomgenError, match="line 2: the row has 3 cells, not 4"):
+        table.read(text=["Label"])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_last_column_alone_reads_as_it_does_with_the_others(form):
+    assert table_of(FORMS[form]).read(text=["Label"]).text.rows() == [row[1:] for row in TEXT]
+
+
 def test_names_are_never_patterns_and_never_collide():
     table = table_of("^a.*$,*,x,x,x.1,,line\n1,2,3,4,5,6,7\n")
     assert table.columns == ["^a.*$", "*", "x", "x.2", "x.1", "column 6", "line"]

@@ -53,12 +53,14 @@ def _for_polars(cells: pa.Array) -> pa.Array:
 # %% ../../nbs/data/parquet.ipynb #5bf46d1b
 @contextmanager
 def _opened(source: Source) -> Iterator[pq.ParquetFile]:
-    pa.array(pd.PeriodIndex([], freq="D"))  # which has pandas register its extension types
+    pa.array(pd.PeriodIndex([], freq="D"))  # makes pandas register its types with Arrow
     with source.open() as stream, ExitStack() as stack:
-        file = stack.enter_context(tempfile.TemporaryFile()) if source.is_compressed else stream
-        while file is not stream and (chunk := stream.read(2**20)):
-            file.write(chunk)
-            source.check_unpacked(file.tell())
+        file = stream
+        if source.is_compressed:
+            file = stack.enter_context(tempfile.TemporaryFile())
+            while chunk := stream.read(2**20):
+                file.write(chunk)
+                source.check_unpacked(file.tell())
         yield pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
 
 

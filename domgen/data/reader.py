@@ -15,12 +15,12 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from .text_tables import read_header, split_cells, text_blocks
 
 from .cells import NumberFormat, holds_numbers
 from .errors import DomgenError
 from .parquet import parquet_blocks, parquet_columns
 from .sources import PARQUET_START, Source
+from .text_tables import read_header, split_cells, text_blocks
 
 # %% ../../nbs/data/reader.ipynb #a71f1059
 BLOCK_BYTES = 2**22  # larger blocks fall out of the processor's cache

@@ -158,12 +158,11 @@ def read_header(source: Source, names: Sequence[str] | None = None) -> Header:
         if len(row) <= max(used) or (2 * len(named) <= len(used) and not unnamed_index):
             continue
         above = rows[position - 1][1] if position else []
-        if _is_data(row) or (
-            len(above) > 2 and any(map(_NUMBER.fullmatch, row)) and len(above) == len(row) - 1
-        ):
+        one_name_short = len(above) > 2 and len(above) == len(row) - 1
+        if _is_data(row) or (one_name_short and any(map(_NUMBER.fullmatch, row))):
             raise DomgenError(
-                f"{source.name}, line {line}: this row of {len(row)} cells holds numbers, and no line "
-                "above it names each column. Add a header."
+                f"{source.name}, line {line}: this row of {len(row)} cells holds numbers, and no "
+                "line above it names each column. Add a header."
             )
         listed = max(named[-1], *used) + 1
         fields, size = max(width, listed), len("".join(written[:line]).encode())
@@ -175,7 +174,7 @@ _QUOTE, _LF, _CR = b'"\n\r'
 
 
 def _scan(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFrame, bytes, int]:
-    """The whole rows that `text` starts with, the text that is left, and the line of that."""
+    """The whole rows that `text` starts with, the rest of the text, and its line number."""
     data = np.frombuffer(text, np.uint8)
     mask = np.frombuffer(pa.allocate_buffer(len(text)), bool)  # Arrow's pool reuses its memory
     breaks = np.flatnonzero(np.equal(data, _LF, out=mask))
@@ -263,10 +262,8 @@ def text_blocks(
             skipped[f"{cause} ({name}, line {rows['line'][-1]})"] += 1
             rows = rows.head(-1)
         if len(ragged := np.flatnonzero(rows["fields"].to_numpy() != header.fields)):
-            at, _, fields, _ = rows.row(int(ragged[0]))
-            raise DomgenError(
-                f"{name}, line {at}: the row has {fields} cells, not {header.fields}."
-            )
+            at, _, count, _ = rows.row(int(ragged[0]))
+            raise DomgenError(f"{name}, line {at}: the row has {count} cells, not {header.fields}.")
         if len(rows):
             yield pl.DataFrame([rows["line"], rows["record"]])
 
@@ -279,6 +276,6 @@ def split_cells(block: pl.DataFrame, header: Header, types: dict[int, Any]) -> p
         if not last.has_nulls():
             return last.str.strip_chars(f"{header.separator}\r\n").to_frame(str(header.fields - 1))
     schema = {str(i): types.get(i, pl.String) for i in range(header.fields)}
-    first = pl.Series([header.separator.join(schema) + "\n"])
-    text = first.append(block["record"]).to_arrow().buffers()[2].to_pybytes()
+    lines = pl.Series([header.separator.join(schema) + "\n"]).append(block["record"])
+    text = lines.to_arrow().buffers()[2].to_pybytes()  # Arrow stores strings end to end
     return pl.read_csv(text, separator=header.separator, schema=schema, columns=sorted(types))
