@@ -20,6 +20,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from charset_normalizer import from_bytes
+from numpy.typing import NDArray
 
 from .errors import DomgenError
 from .sources import Source
@@ -169,17 +170,67 @@ def read_header(source: Source, names: Sequence[str] | None = None) -> Header:
         return Header(separator, row[:listed], fields, lines[:line], size, bool(stripped))
     raise DomgenError(f"{source.name} has no header in its first {SNIFFED_LINES} lines.")
 
+# %% ../../nbs/data/text_tables.ipynb #e24a218d
+class _PackedMask:
+    """The true places of a mask. Place p is bit p % 64 of word p // 64."""
+
+    def __init__(self, mask: NDArray[np.bool_]) -> None:
+        packed = np.packbits(mask, bitorder="little")
+        # The last word stays empty, and serves as word -1 too.
+        self.words = np.zeros(len(mask) // 64 + 2, "<u8")
+        self.words.view(np.uint8)[: len(packed)] = packed
+
+    def places(self) -> NDArray[np.intp]:
+        filled = np.flatnonzero(self.words != 0)
+        words, found = self.words[filled], [filled[:0]]
+        while len(words):  # each round takes every word's lowest bit
+            rest = words & words - 1
+            found.append(filled * 64 + np.bitwise_count(words - rest - 1))
+            filled, words = filled[rest != 0], rest[rest != 0]
+        return np.sort(np.concatenate(found), kind="stable")
+
+    def count_before(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        word, bit = places >> 6, (places & 63).astype(np.uint64)
+        through_word = np.bitwise_count(self.words).astype(np.intp).cumsum()
+        counts: NDArray[np.intp] = through_word[word] - np.bitwise_count(self.words[word] >> bit)
+        return counts
+
+    def last_before(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The last mark among the 48 places before each, or -1."""
+        word, bit = places >> 6, (places & 63).astype(np.uint64)
+        window = (self.words[word - 1] >> bit | self.words[word] << 64 - bit) >> 16
+        highest = np.frexp(window)[1]  # a float holds 48 bits, and its exponent is their length
+        return np.where(highest, places - 49 + highest, -1)
+
 # %% ../../nbs/data/text_tables.ipynb #c78f508c
 _QUOTE, _LF, _CR = b'"\n\r'
+
+
+def _slices(data: NDArray[np.uint8], offsets: NDArray[np.intp]) -> pa.Array:
+    """The text between each offset and the next, without a copy."""
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, data)))
+
+
+def _last_cells(
+    data: NDArray[np.uint8], separators: _PackedMask, starts: NDArray[np.intp]
+) -> pa.Array:
+    """Each record's last cell, which is usually its label, or nulls if one is long or quoted."""
+    ends = starts[1:] - 1
+    ends -= (data[ends - 1] == _CR) & (ends > starts[:-1])
+    firsts = separators.last_before(ends) + 1
+    if len(ends) and (firsts > starts[:-1]).all() and (data[ends - 1] != _QUOTE).all():
+        cells_and_gaps = _slices(data, np.column_stack([firsts, ends]).ravel())
+        return cells_and_gaps.take(np.arange(0, len(cells_and_gaps), 2))
+    return pa.nulls(len(ends), pa.large_string())
 
 
 def _scan(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFrame, bytes, int]:
     """The whole rows that `text` starts with, the rest of the text, and its line number."""
     data = np.frombuffer(text, np.uint8)
     mask = np.frombuffer(pa.allocate_buffer(len(text)), bool)  # Arrow's pool reuses its memory
-    breaks = np.flatnonzero(np.equal(data, _LF, out=mask))
+    breaks = _PackedMask(np.equal(data, _LF, out=mask)).places()
     if _CR in text:  # alone, it is the line end of an old Mac
-        returns = np.flatnonzero(np.equal(data, _CR, out=mask)[:-1])
+        returns = _PackedMask(np.equal(data, _CR, out=mask)[:-1]).places()
         breaks = np.sort(np.append(breaks, returns[data[returns + 1] != _LF]))
     row_ends, is_separator = np.arange(len(breaks)), np.equal(data, ord(separator), out=mask)
     if _QUOTE in text:
@@ -202,10 +253,10 @@ def _scan(text: bytes, separator: str, line: int, name: str) -> tuple[pl.DataFra
     if (data[starts[1:] - 1] == _CR).any():
         data = data.copy()
         data[starts[1:] - 1] = _LF
-    counter = np.min_scalar_type(lengths.max())  # the narrowest type adds fastest
-    counts = np.add.reduceat(is_separator[: starts[-1]].view(np.uint8), starts[:-1], dtype=counter)
-    records = pa.LargeStringArray.from_buffers(len(counts), *map(pa.py_buffer, (starts, data)))
-    rows = {"line": lines[:-1], "record": records, "fields": counts + 1, "first": data[starts[:-1]]}
+    separators = _PackedMask(is_separator)
+    fields = np.diff(separators.count_before(starts)) + 1
+    rows = {"line": lines[:-1], "record": _slices(data, starts), "fields": fields}
+    rows |= {"first": data[starts[:-1]], "last": _last_cells(data, separators, starts)}
     return pl.DataFrame(rows), text[starts[-1] :], int(lines[-1])
 
 # %% ../../nbs/data/text_tables.ipynb #2306f073
@@ -228,7 +279,7 @@ def _why_skip_last(rows: pl.DataFrame, header: Header, has_line_end: bool) -> st
     is_totals = records.str.contains(rf'(?i)^[\s"{mark}]*({word}):?[\s"]*{mark}')
     if len(records) > 1 and is_totals[-1] and is_totals.sum() == 1:
         return "row of totals"
-    cut_off = (rows["fields"].tail(1).to_numpy() < header.fields).any()
+    cut_off = len(rows) > 0 and rows["fields"][-1] < header.fields
     if len(rows) and not (cut_off or has_line_end):
         *earlier, last = (text.rstrip().rpartition(header.separator)[2] for text in records)
         if last[:1].isalpha() and not last[-1].isdigit() and last not in earlier:
@@ -242,7 +293,7 @@ _QUOTED_OR_FINAL_SEMICOLON = re.compile(rb'("[^"]*+"?)|;[; ]*+(?=[\r\n])')
 def text_blocks(
     source: Source, header: Header, size: int, skipped: Counter[str]
 ) -> Iterator[pl.DataFrame]:
-    """The `line` and `record` of each row, for about `size` bytes at a time. Adds to `skipped`."""
+    """Each row's `line`, `record` and `last` cell, `size` bytes at a time. Adds to `skipped`."""
     name, text, line, above = source.name, b"", len(header.lines) + 1, header.size
     for chunk, following in pairwise(chain(filter(None, _utf8_chunks(source, size)), [b""])):
         text += chunk[above:]
@@ -262,19 +313,16 @@ def text_blocks(
             skipped[f"{cause} ({name}, line {rows['line'][-1]})"] += 1
             rows = rows.head(-1)
         if len(ragged := np.flatnonzero(rows["fields"].to_numpy() != header.fields)):
-            at, _, count, _ = rows.row(int(ragged[0]))
+            at, _, count, *_ = rows.row(int(ragged[0]))
             raise DomgenError(f"{name}, line {at}: the row has {count} cells, not {header.fields}.")
         if len(rows):
-            yield pl.DataFrame([rows["line"], rows["record"]])
+            yield pl.DataFrame([rows["line"], rows["record"], rows["last"]])
 
 # %% ../../nbs/data/text_tables.ipynb #e40a15ab
 def split_cells(block: pl.DataFrame, header: Header, types: dict[int, Any]) -> pl.DataFrame:
     """The columns at the positions that `types` lists, in those types, named by position."""
-    if types == {header.fields - 1: pl.String}:
-        mark = pl.escape_regex(header.separator)
-        last = block["record"].str.extract_all(f'{mark}[^{mark}"]*$').list.first()
-        if not last.has_nulls():
-            return last.str.strip_chars(f"{header.separator}\r\n").to_frame(str(header.fields - 1))
+    if types == {header.fields - 1: pl.String} and not block["last"].has_nulls():
+        return block["last"].to_frame(str(header.fields - 1))
     schema = {str(i): types.get(i, pl.String) for i in range(header.fields)}
     lines = pl.Series([header.separator.join(schema) + "\n"]).append(block["record"])
     text = lines.to_arrow().buffers()[2].to_pybytes()  # Arrow stores strings end to end
