@@ -26,6 +26,7 @@ _MODULES = {
     "methods.windows": ["cut_windows"],
     "data.dataset": ["Dataset"],
     "data.errors": ["DomgenError"],
+    "data.datasets.catalogue": ["Declaration", "register_dataset"],
     "data.datasets.loading": ["load_dataset"],
     "data.datasets.download": ["list_datasets", "download"],
     "data.examples": ["write_examples"],

@@ -111,11 +111,8 @@ class Source:
 
     def sha256(self) -> str:
         """The hash of its bytes as stored."""
-        digest = hashlib.sha256()
         with self.open(unpack=False) as stream:
-            while chunk := stream.read(2**20):
-                digest.update(chunk)
-        return digest.hexdigest()
+            return hashlib.file_digest(cast(Any, stream), "sha256").hexdigest()
 
     def check_unpacked(self, size: int) -> None:
         """Refuses a packed file that has grown past the limits."""
@@ -129,10 +126,6 @@ class Source:
 # %% ../../nbs/data/sources.ipynb #9093cc48
 def _is_hidden(name: str) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts)
-
-
-def _is_archive(source: Source) -> bool:
-    return source.suffix in (".zip", ".tar", ".tgz")
 
 
 def _listing(source: Source, store: IO[bytes]) -> Iterator[tuple[str, int, Callable[[], Any]]]:
@@ -154,7 +147,7 @@ def _listing(source: Source, store: IO[bytes]) -> Iterator[tuple[str, int, Calla
 
 
 def _members(source: Source, depth: int = 0) -> list[Source]:
-    if not _is_archive(source):
+    if source.suffix not in (".zip", ".tar", ".tgz"):
         return [source]
     if depth == MAX_NESTING:
         raise DomgenError(f"{source.name} is past the limit of {MAX_NESTING} nested archives.")

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -111,41 +112,22 @@ class Declaration:
 DATASETS: dict[str, Declaration] = {}
 
 # %% ../../../nbs/data/datasets/catalogue.ipynb #9f901f45
-def _synthetic(max_rows: int | None, seed: int) -> Dataset:
-    from domgen.data.datasets.synthetic import synthetic
+def _generated(name: str, max_rows: int | None, seed: int) -> Dataset:
+    from domgen.data.datasets import synthetic
 
-    return synthetic(min(max_rows or 2000, 2000), seed)
+    generate: Callable[[int, int], Dataset] = getattr(synthetic, name)
+    return generate(min(max_rows or 2000, 2000), seed)
 
 
 DATASETS["synthetic"] = Declaration(
-    "Generated flows with a planted spurious signal", "flows", generate=_synthetic
-)
-_IOT_LAYOUTS = ["39 features", "45 features", "46 features"]
-DATASETS["ciciomt"] = Declaration(
-    "CICIoMT2024",
+    "Generated flows with a planted spurious signal",
     "flows",
-    "Dadkhah et al., Internet of Things 28:101351, 2024",
-    registration="Register at https://www.unb.ca/cic/datasets/iomt-dataset-2024.html and take "
-    "the folder WiFI_and_MQTT/attacks/CSV",
-    layouts=_IOT_LAYOUTS,
-    families=FAMILIES["ciciomt"],
-    published_rows=8.8e6,
+    generate=partial(_generated, "synthetic"),
 )
-DATASETS["ciciot"] = Declaration(
-    "CICIoT2023",
+DATASETS["shortcut"] = Declaration(
+    "Generated flows with one shortcut, reversed in the unseen family",
     "flows",
-    "Neto et al., Sensors 23(13):5941, 2023",
-    registration="Register at https://www.unb.ca/cic/datasets/iotdataset-2023.html and take "
-    "either the merged CSV files or the CSV folders of each attack",
-    layouts=_IOT_LAYOUTS,
-    families=FAMILIES["ciciot"],
-    published_rows=45.0e6,
-)
-DATASETS["ciciot+ciciomt"] = Declaration(
-    "CICIoT2023 with CICIoMT2024",
-    "flows",
-    f"{DATASETS['ciciot'].credit}; {DATASETS['ciciomt'].credit}",
-    parts=("ciciot", "ciciomt"),
+    generate=partial(_generated, "shortcut"),
 )
 
 # %% ../../../nbs/data/datasets/catalogue.ipynb #832472a6

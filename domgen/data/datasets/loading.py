@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from .published import SetFiles, read_set, refuse_mixed_releases
 
 from ..columns import column_key
 from ..dataset import Dataset
 from .cache import cached
 from .catalogue import BUILT_IN, entry_of, folder_of, how_to_get
+from .published import SetFiles, read_set, refuse_mixed_releases
 from ..errors import DomgenError
 from ..ingest.shortcuts import cic_layout
 from ..sources import files_below, sources_in

@@ -34,6 +34,7 @@ class Design:
 _FLOODS = ["DDoS", "DoS"]
 DESIGNS = {
     "synthetic": Design(["Source A", "Source B"], ["Cross A", "Cross B"], ["Unseen A", "Unseen B"]),
+    "shortcut": Design(["Source A", "Source B"], ["Cross"], ["Unseen"]),
     "ciciomt": Design(_FLOODS, ["Recon", "Spoofing"], ["MQTT"], table=2, same_data=False),
     "ciciot": Design(
         _FLOODS, ["Recon"], ["Web", "Mirai", "Spoofing", "BruteForce"], (27, 13), 2, False
