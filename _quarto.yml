@@ -41,7 +41,7 @@ website:
   sidebar:
     style: floating
     collapse-level: 1
-    # In reading order. Every notebook is listed here.
+    # In reading order. `make site` adds any other notebook after the last one of its folder.
     contents:
       - index.ipynb
       - scorecard.ipynb
@@ -84,6 +84,7 @@ website:
           - measures/information/alignment.ipynb
           - methods/networks/domain_matching.ipynb
           - methods/networks/nsae.ipynb
+          - methods/networks/modern_rivals.ipynb
           - methods/trees.ipynb
           - methods/detector/benign_only.ipynb
       - section: "ESRand"
@@ -132,15 +133,14 @@ website:
           - data/dataset.ipynb
           - data/errors.ipynb
           - data/sources.ipynb
-          - data/records.ipynb
+          - data/text_tables.ipynb
           - data/parquet.ipynb
-          - data/marks.ipynb
-          - data/header.ipynb
           - data/cells.ipynb
           - data/reader.ipynb
           - data/columns.ipynb
-          - data/ingest/shortcuts.ipynb
+          - data/ingest/pipeline.ipynb
           - data/ingest/sampling.ipynb
+          - data/ingest/shortcuts.ipynb
           - data/audit.ipynb
           - data/atomic.ipynb
           - data/examples.ipynb
@@ -152,11 +152,7 @@ website:
           - data/datasets/download.ipynb
           - data/datasets/synthetic.ipynb
           - data/ingest/families.ipynb
-          - data/datasets/flow_files.ipynb
-          - data/datasets/flow_draw.ipynb
-          - data/datasets/flows.ipynb
-          - data/datasets/recordings.ipynb
-          - data/datasets/activities.ipynb
+          - data/datasets/published.ipynb
       - section: "Inside: a study"
         contents:
           - study/run.ipynb
@@ -166,6 +162,8 @@ website:
           - study/scores.ipynb
           - study/verdicts.ipynb
           - study/registry.ipynb
+          - study/model.ipynb
+          - study/splits.ipynb
           - study/engine.ipynb
           - study/report/ranking.ipynb
           - study/selection.ipynb
@@ -190,9 +188,7 @@ website:
           - study/recording_study.ipynb
           - study/protocols/subjects.ipynb
           - study/protocols/levels.ipynb
-          - study/recognisers.ipynb
           - study/rivals.ipynb
-          - study/subject_trials.ipynb
           - study/papers/esrand_claims.ipynb
           - study/papers/recording_figures.ipynb
           - study/report/recording_report.ipynb
@@ -205,7 +201,6 @@ website:
           - data/ingest/profile.ipynb
           - data/ingest/gather.ipynb
           - app/evaluate.ipynb
-          - study/model.ipynb
           - app/fit.ipynb
           - app/label_scores.ipynb
           - app/outputs.ipynb
@@ -215,12 +210,12 @@ website:
           - app/model_file.ipynb
           - app/options.ipynb
           - app/cli.ipynb
-          - app/transcript.ipynb
       - section: "Inside: common parts"
         contents:
           - api.ipynb
           - methods/inputs.ipynb
           - progress.ipynb
-          - memory.ipynb
+          - escaping.ipynb
+          - measures/geometry/neighbours.ipynb
           - processes.ipynb
           - measures/threads.ipynb

@@ -217,7 +217,7 @@ def test_the_papers_subset_is_the_default(tmp_path):
     assert set(counts(load_dataset("dsa", tmp_path, full=True).y).values()) == {1125}
 
 
-@pytest.mark.parametrize("name", [name for name in DATASETS if name != "synthetic"])
+@pytest.mark.parametrize("name", [name for name in DATASETS if not DATASETS[name].generate])
 def test_missing_data_says_what_to_do(tmp_path, name):
     first = name.split("+")[0]
     advice = f"domgen data download {name}" if DATASETS[name].downloads else "Register at https"

@@ -52,11 +52,24 @@ def fetch_katex() -> Path:
     return folder
 
 
+def configuration() -> str:
+    """_quarto.yml, with each notebook that it does not list placed after the last of its folder."""
+    text = (ROOT / "_quarto.yml").read_text(encoding="utf-8")
+    for path in sorted(NBS.glob("**/[!.]*.ipynb")):
+        name = path.relative_to(NBS).as_posix()
+        if f"- {name}\n" in text or ".ipynb_checkpoints" in name:
+            continue
+        entries = list(re.finditer(r"(?m)^( +- )([\w/+-]+\.ipynb)\n", text))
+        alike = [entry for entry in entries if Path(entry[2]).parent == Path(name).parent]
+        last = (alike or entries)[-1]
+        text = f"{text[: last.end()]}{last[1]}{name}\n{text[last.end() :]}"
+    return text
+
+
 def stage_pages(changed_only: bool) -> list[str]:
-    listed = dict.fromkeys(re.findall(r"[\w/+-]+\.ipynb", (ROOT / "_quarto.yml").read_text()))
-    present = {path.relative_to(NBS).as_posix() for path in NBS.glob("**/[!.]*.ipynb")}
-    present = {name for name in present if ".ipynb_checkpoints" not in name}
-    faults = [f"{name}: not in both nbs/ and _quarto.yml" for name in sorted(present ^ set(listed))]
+    listed = dict.fromkeys(re.findall(r"[\w/+-]+\.ipynb", configuration()))
+    present = {name for name in listed if (NBS / name).exists()}
+    faults = [f"{name}: in _quarto.yml, but not in nbs/" for name in listed.keys() - present]
     with ProcessPoolExecutor() as pool:
         jobs = {
             name: pool.submit(
@@ -84,9 +97,9 @@ def main() -> None:
         if faults := stage_pages(changed_only):
             sys.exit("\n".join(faults))
 
-    skipped = shutil.ignore_patterns("*.ipynb", ".*", "_quarto.yml", "__pycache__")
+    skipped = shutil.ignore_patterns("*.ipynb", ".*", "_quarto.yml", "__pycache__", "templates")
     shutil.copytree(NBS, STAGE, ignore=skipped, dirs_exist_ok=True)
-    shutil.copy(ROOT / "_quarto.yml", STAGE)
+    (STAGE / "_quarto.yml").write_text(configuration(), encoding="utf-8")
     subprocess.run([*quarto, "render", "--quiet"], cwd=STAGE, check=True)
     shutil.rmtree(SITE, ignore_errors=True)
     (STAGE / "_site").rename(SITE)

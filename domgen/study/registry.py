@@ -105,7 +105,7 @@ METHODS = [
         scaling=["log", "standard"],
     ),
     _modern("DANN", beta=[1.0, 0.1, 0.3, 3.0]),
-    _modern("GroupDRO", step_size=[2.0, 10.0, 0.5, 0.0]),
+    _modern("GroupDRO", step_size=[0.01, 0.1, 0.001, 1.0]),
     _modern("IRM", beta=[10.0, 1.0, 100.0, 0.1]),
     _modern("Mixup", alpha=[0.2, 1.0, 0.4, 2.0]),
     replace(_TREES, variant="defaults", settings=_BOOSTING[:1]),

@@ -201,7 +201,7 @@ def _condition(y: Rows, sigma: Width, like: Tensor) -> Tensor:
     if y.ndim == 1 and not y.is_floating_point():
         if sigma is not None:
             raise ValueError("y holds classes, which have no width: leave sigma_y out")
-        return class_corners((y[:, None] == y.unique()).to(like.dtype))
+        return class_corners((y[:, None] == torch.unique(y)).to(like.dtype))
     return _in_width(_as_columns(y), sigma, "y").to(like.dtype)
 
 
@@ -225,7 +225,7 @@ def conditional_mutual_information(
     given = _condition(y, sigma_y, latent)
     if given.shape[-2] != latent.shape[-2]:
         raise ValueError(f"z has {latent.shape[-2]} rows, but y has {given.shape[-2]}")
-    batch = torch.broadcast_shapes(latent.shape[:-2], given.shape[:-2])
+    batch = np.broadcast_shapes(latent.shape[:-2], given.shape[:-2])
     latent, given = (each.expand(*batch, -1, -1) for each in (latent, given))
     both, alone = (
         _measure([x, rows], [sigma_x, 1.0], alpha, estimator)
