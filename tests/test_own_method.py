@@ -37,12 +37,16 @@ def test_it_is_tuned_and_ranked_in_a_study_by_its_name(tmp_path):
 
 
 def test_it_is_trained_saved_and_opened(tmp_path):
-    data = domgen.load_dataset("shortcut", max_rows=200)
+    data = domgen.load_dataset("shortcut", max_rows=500)
     table = data.X.assign(label=data.domains)
     table.to_csv(tmp_path / "flows.csv", index=False)
     path, task = tmp_path / "sparse.model", {"label": "label", "benign": "Benign"}
     model = domgen.fit(
-        tmp_path / "flows.csv", method="Sparse", settings={"beta": 0.1}, output=path, **task
+        tmp_path / "flows.csv",
+        method="Sparse",
+        settings={"beta": 0.1, "steps": 300},
+        output=path,
+        **task,
     )
     opened = domgen.load(path)
     assert isinstance(opened.estimator.classifier_, Sparse)

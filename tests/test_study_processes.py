@@ -232,8 +232,8 @@ def test_papermill_takes_numbers_as_names(tmp_path):
     ("parameters", "message"),
     [
         ({"datset": "ciciomt"}, "unknown parameter datset: choose from dataset, data_dir"),
-        ({"dataset": "cicomt"}, "synthetic, ciciomt, ciciot"),
-        ({"dataset": 2018}, "synthetic, ciciomt, ciciot"),
+        ({"dataset": "cicomt"}, "synthetic, shortcut, ciciomt, ciciot"),
+        ({"dataset": 2018}, "synthetic, shortcut, ciciomt, ciciot"),
     ],
 )
 def test_papermill_refuses_a_misspelling_and_lists_the_valid_names(parameters, message, tmp_path):

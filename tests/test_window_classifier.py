@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
-from tools.window_ablation import RIVAL, WHOLE, score_fold, views
 
-from domgen import WindowClassifier, cut_windows, load, save
+from domgen import WindowClassifier, cut_windows, load, load_dataset, save
+from domgen.study.rivals import WindowTrees
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -172,12 +172,12 @@ def test_bad_settings_are_named(settings):
 
 
 def test_fewer_errors_than_extra_trees_on_real_people(shared):
-    view = next(each for each in views(shared / "data") if each.name == "DSA, right arm")
-    errors = {
-        variant: sum(
-            score_fold(view, person, 0, variant)[0]["errors"]
-            for person in np.unique(view.people)[:2]
-        )
-        for variant in (WHOLE, RIVAL)
-    }
-    assert errors[WHOLE] < errors[RIVAL]
+    dsa = load_dataset("dsa", shared / "data")
+    right_arm, windows = dsa.X.to_numpy()[:, 9:18], cut_windows(125, dsa.recordings)
+    ours = rival = 0
+    for own in (dsa.domains == "p1", dsa.domains == "p2"):
+        train, test = ((right_arm[rows], dsa.y[rows]) for rows in (~own, own))
+        model = WindowClassifier(random_state=0).fit(*train, dsa.domains[~own], windows[~own])
+        ours += model.score(*test, windows[own])
+        rival += WindowTrees(random_state=0).fit(*train, windows[~own]).score(*test, windows[own])
+    assert ours > rival

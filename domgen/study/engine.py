@@ -295,7 +295,7 @@ def run_protocols(
         for protocol, methods in plan
         for job in trial_jobs(list(_search(protocol, methods)), context, protocol.measure)
     ]
-    results = study.run([*jobs, *also], data, "First round")
+    results = study.run([*jobs, *also], data, "Study")
     results, others = results[: len(jobs)], results[len(jobs) :]
     searched = scores_table(record for result in results for record in result or [])
     jobs = [
@@ -304,5 +304,5 @@ def run_protocols(
         if any(map(protocol.is_final, protocol.splits))
         for job in trial_jobs(list(_repeat(protocol, methods, searched)), context, protocol.measure)
     ]
-    results += study.run(jobs, data, "Second round")
+    results += study.run(jobs, data, "Study, chosen settings")
     return [record for result in results for record in result or []], others

@@ -106,7 +106,7 @@ METHODS = [
     ),
     _modern("DANN", beta=[1.0, 0.1, 0.3, 3.0]),
     _modern("GroupDRO", step_size=[0.01, 0.1, 0.001, 1.0]),
-    _modern("IRM", beta=[10.0, 1.0, 100.0, 0.1]),
+    _modern("IRM", beta=[1.0, 10.0, 30.0, 0.1]),
     _modern("Mixup", alpha=[0.2, 1.0, 0.4, 2.0]),
     replace(_TREES, variant="defaults", settings=_BOOSTING[:1]),
     replace(_TREES, variant="tuned", settings=_BOOSTING),
@@ -247,7 +247,7 @@ def method_names(kind: str) -> list[str]:
 
 def trainable() -> dict[str, Method]:
     """The methods that `domgen fit` offers, by name."""
-    return {method.name: method for method in METHODS if method.trainable}
+    return dict(sorted({m.name: m for m in METHODS if m.trainable}.items()))
 
 
 def entry(name: str) -> Method:

@@ -166,7 +166,7 @@ def test_the_defaults_follow_the_task(kept):
         ("--label @file --assume-benign", "gives every row one"),
         ("--label Protocol --assume-benign", "Name it with --benign"),
         ("--label Label --ignore *", "No column is left"),
-        ("--label Label --method Forest", "Choose from: Detector"),
+        ("--label Label --method Forest", "Choose from: BenignOnly, BoostedTrees"),
         ("--label Label --method Detector", "--benign"),
         ("--label Label --method WindowClassifier", "--window"),
         ("--label Label --set tres=5", "Try 'trees'"),

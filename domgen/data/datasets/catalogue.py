@@ -130,6 +130,34 @@ DATASETS["shortcut"] = Declaration(
     generate=partial(_generated, "shortcut"),
 )
 
+_IOT_LAYOUTS = ["39 features", "45 features", "46 features"]
+DATASETS["ciciomt"] = Declaration(
+    "CICIoMT2024",
+    "flows",
+    "Dadkhah et al., Internet of Things 28:101351, 2024",
+    registration="Register at https://www.unb.ca/cic/datasets/iomt-dataset-2024.html and take "
+    "the folder WiFI_and_MQTT/attacks/CSV",
+    layouts=_IOT_LAYOUTS,
+    families=FAMILIES["ciciomt"],
+    published_rows=8.8e6,
+)
+DATASETS["ciciot"] = Declaration(
+    "CICIoT2023",
+    "flows",
+    "Neto et al., Sensors 23(13):5941, 2023",
+    registration="Register at https://www.unb.ca/cic/datasets/iotdataset-2023.html and take "
+    "either the merged CSV files or the CSV folders of each attack",
+    layouts=_IOT_LAYOUTS,
+    families=FAMILIES["ciciot"],
+    published_rows=45.0e6,
+)
+DATASETS["ciciot+ciciomt"] = Declaration(
+    "CICIoT2023 with CICIoMT2024",
+    "flows",
+    f"{DATASETS['ciciot'].credit}; {DATASETS['ciciomt'].credit}",
+    parts=("ciciot", "ciciomt"),
+)
+
 # %% ../../../nbs/data/datasets/catalogue.ipynb #832472a6
 _IDS2018 = (
     "https://cse-cic-ids2018.s3.amazonaws.com/Processed%20Traffic%20Data%20for%20ML%20Algorithms/"

@@ -94,8 +94,8 @@ class NearestNeighbour(ScoringClassifier):
 
     def _class_scores(self, rows: Floats) -> Floats:
         x = (np.asarray_chkfinite(rows) - self.centre_).astype(self.centre_.dtype)
-        squares = np.hstack([nearest_rows(x, members)[0] for members in self.rows_])
-        scores: Floats = -np.sqrt(squares.astype(x.dtype))
+        nearest = (members[nearest_rows(x, members)[1][:, 0]] for members in self.rows_)
+        scores: Floats = -np.column_stack([np.linalg.norm(x - each, axis=1) for each in nearest])
         return scores
 
 # %% ../../../nbs/methods/esrand/projected.ipynb #a32b438d

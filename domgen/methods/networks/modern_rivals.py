@@ -91,7 +91,7 @@ class GroupDRO(DMTAE):
 class IRM(DMTAE):
     """DMTAE plus `beta` times the IRMv1 penalty, a mean over the domains."""
 
-    beta: float = setting(10.0, WEIGHT)
+    beta: float = setting(1.0, WEIGHT)
 
     _varying = ("reconstruction", "beta")
     _replay = True
