@@ -10,7 +10,7 @@ READY := $(VENV)/ready
 # The tests run one process a core, so each gets one thread.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
-.PHONY: run setup test test-lowest lint notebooks pytest export bench results ablation site serve
+.PHONY: run setup test test-lowest lint notebooks pytest export bench results site serve
 
 # make run [DATASET=ciciomt] [DATA_DIR=folder] [ARGS="--seeds 2"]
 run: $(READY)
@@ -59,14 +59,10 @@ export: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS) $(TOPICS) </dev/null
 
-# make results [DATASET=dsa]: every data set below DOMGEN_DATA, unless some are named
+# make results [DATASET="dsa mi_gap"]: every data set below DOMGEN_DATA and every experiment,
+# unless some are named
 results: $(READY)
 	$(BIN)/python -m tools.results $(DATASET) </dev/null
-
-# make ablation NAME=detector (or window): the page runs its experiment if its scores are missing
-ablation: $(READY)
-	rm nbs/results/ablations/$(NAME).csv
-	MPLBACKEND=agg $(BIN)/papermill --cwd nbs/guides nbs/guides/$(NAME)_ablation.ipynb - </dev/null >/dev/null
 
 site: $(READY)
 	$(BIN)/python -m tools.site $(ARGS) </dev/null

@@ -62,6 +62,12 @@ website:
           - results/cicids2018.ipynb
           - results/dsa.ipynb
           - results/synthetic.ipynb
+      - section: "Experiments on the papers"
+        contents:
+          - guides/mi_effect.ipynb
+          - guides/mi_gap.ipynb
+          - guides/mi_shortcut.ipynb
+          - guides/esrand_gap.ipynb
       - section: "Rényi information"
         contents:
           - measures/information/kernels.ipynb

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from publishers import COLUMNS, IDS2018, IOMT, IOT, flows, write_dataset
+from publishers import COLUMNS, IDS2018, IOMT, IOT, flows, write_dataset, zipped
 from scipy.stats import kstest
 
 from domgen.data import reader
@@ -220,7 +220,7 @@ def test_the_papers_subset_is_the_default(tmp_path):
 @pytest.mark.parametrize("name", [name for name in DATASETS if not DATASETS[name].generate])
 def test_missing_data_says_what_to_do(tmp_path, name):
     first = name.split("+")[0]
-    advice = f"domgen data download {name}" if DATASETS[name].downloads else "Register at https"
+    advice = f"domgen data download {name}" if DATASETS[name].downloads else "https://"
     for _ in ("no folder", "a folder of other files"):
         with pytest.raises(DomgenError, match=advice) as error:
             load_dataset(name, tmp_path)
@@ -334,3 +334,48 @@ def test_real_formats(shared, tmp_path):
     legend = (formats / "opportunity/column_names.txt").read_text().splitlines()
     described = [line for c in data.X for line in legend if line.startswith(f"Column: {c[7:]} ")]
     assert len(described) == 113 and not any("Quaternion" in line for line in described)
+
+
+def test_hapt_labels_rows_by_interval_counting_from_one(tmp_path):
+    def readings(start):
+        return "".join(f"{start + i} 0.5 -1\n" for i in range(1, 11)).encode()
+
+    members = {
+        "RawData/acc_exp01_user01.txt": readings(0),
+        "RawData/acc_exp02_user01.txt": readings(100),
+        "RawData/acc_exp03_user02.txt": readings(200),
+        "RawData/gyro_exp01_user01.txt": readings(900),
+        "RawData/labels.txt": b"1 1 5 2 4\n1 1 7 5 6\n1 1 4 7 8\n2 1 5 9 10\n3 2 1 1 3\n",
+        "activity_labels.txt": b"1 WALKING\n",
+    }
+    (tmp_path / "hapt").mkdir()
+    (tmp_path / "hapt/hapt.zip").write_bytes(zipped(members))
+    data = load_dataset("hapt", tmp_path)
+    assert data.X["x"].tolist() == [2, 3, 4, 7, 8, 109, 110, 201, 202, 203]
+    assert counts(data.y) == {"standing": 5, "sitting": 2, "walking": 3}
+    assert counts(data.domains) == {"01": 7, "02": 3} and data.excerpt
+    assert data.recordings.tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 3, 3]
+
+
+@pytest.mark.parametrize("time", ["", "90426708196641,"])
+def test_wisdm_with_and_without_its_times(tmp_path, time):
+    lines = "".join(f"1600,{code},{time}{i},0.5,-1;\n" for i, code in enumerate("AAMS"))
+    members = {
+        f"wisdm-dataset/raw/{device}/{sensor}/data_1600_{sensor}_{device}.txt": lines.encode()
+        for device in ("phone", "watch")
+        for sensor in ("accel", "gyro")
+    }
+    (tmp_path / "wisdm").mkdir()
+    (tmp_path / "wisdm/wisdm.zip").write_bytes(zipped({"wisdm-dataset.zip": zipped(members)}))
+    data = load_dataset("wisdm", tmp_path)
+    assert data.X.to_numpy().tolist() == [[i, 0.5, -1] for i in range(4)]
+    assert data.y.tolist() == ["walking", "walking", "kicking a ball", "folding clothes"]
+
+
+@pytest.mark.parametrize(("name", "people", "gravity"), [("hapt", 15, 1), ("wisdm", 24, 9.8)])
+def test_real_additions(name, people, gravity, shared):
+    data = load_dataset(name, shared / "data")
+    assert len(set(data.domains)) == people and len(set(data.y)) == 6 and data.excerpt
+    size = np.linalg.norm(data.X, axis=1)
+    assert np.median(size[data.y == "sitting"]) == pytest.approx(gravity, rel=0.05)
+    assert size[data.y == "walking"].std() > 3 * size[data.y == "sitting"].std()

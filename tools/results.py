@@ -1,10 +1,12 @@
-"""Run run.ipynb for each data set that is present, or those named, and keep it in nbs/results/.
+"""Run the study of each data set that is present and each experiment, or those that are named.
 
-A study that was stopped resumes. A finished one starts afresh, so its manifest has its whole time.
+Their results are kept in nbs/results/. Work that was stopped resumes. A finished study starts
+afresh, so its manifest has its whole time.
 """
 
 import gzip
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -15,9 +17,15 @@ import papermill
 from domgen.data.datasets.catalogue import DATASETS
 from domgen.data.datasets.loading import load_dataset
 from domgen.data.errors import DomgenError
+from tools import experiments
 
 ROOT = Path(__file__).parent.parent
 KEPT, WORK = ROOT / "nbs" / "results", ROOT / "results"
+EXPERIMENTS = [  # pages of nbs/guides
+    path.stem
+    for path in sorted(ROOT.glob("nbs/guides/*.ipynb"))
+    if "recorded(" in path.read_text("utf-8")
+]
 
 
 def keep(name: str) -> None:
@@ -51,26 +59,42 @@ def keep(name: str) -> None:
     (KEPT / f"{name}.ipynb").write_text(text + "\n", encoding="utf-8")
 
 
+def run_study(name: str) -> None:
+    papermill.execute_notebook(
+        ROOT / "nbs" / "run.ipynb",
+        WORK / f"{name}.ipynb",
+        {"dataset": name},
+        cwd=ROOT,
+        progress_bar=False,
+    )
+    keep(name)
+    shutil.rmtree(WORK / name / ".jobs")
+
+
+def run_experiment(name: str) -> None:
+    page, scores = ROOT / "nbs" / "guides" / f"{name}.ipynb", WORK / "experiments"
+    os.environ[experiments.RUN_INTO] = str(scores)
+    papermill.execute_notebook(page, WORK / page.name, cwd=page.parent, progress_bar=False)
+    shutil.rmtree(experiments.KEPT / name, ignore_errors=True)
+    experiments.KEPT.mkdir(exist_ok=True)
+    shutil.move(scores / name, experiments.KEPT / name)
+
+
 def main() -> None:
     WORK.mkdir(exist_ok=True)
-    for name in sys.argv[1:] or DATASETS:
-        try:
-            load_dataset(name)
-        except DomgenError as error:
-            if sys.argv[1:]:
-                sys.exit(str(error))
-            print(f"Skipping {name}: {error}")
-            continue
+    for name in sys.argv[1:] or [*DATASETS, *EXPERIMENTS]:
         print(f"Running {name}", flush=True)
-        papermill.execute_notebook(
-            ROOT / "nbs" / "run.ipynb",
-            WORK / f"{name}.ipynb",
-            {"dataset": name},
-            cwd=ROOT,
-            progress_bar=False,
-        )
-        keep(name)
-        shutil.rmtree(WORK / name / ".jobs")
+        try:
+            if name in EXPERIMENTS:
+                run_experiment(name)
+            else:
+                load_dataset(name)
+                run_study(name)
+        except (DomgenError, papermill.PapermillExecutionError) as error:
+            missing = isinstance(error, DomgenError) or error.ename == "DomgenError"
+            if sys.argv[1:] or not missing:
+                sys.exit(str(error))
+            print(f"Skipped {name}: {getattr(error, 'evalue', error)}")
 
 
 if __name__ == "__main__":

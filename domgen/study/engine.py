@@ -75,8 +75,9 @@ class Trial:
         return rows[kept], domains[kept]
 
     def fit_key(self, data: StudyRows) -> Hashable:
-        """Equal for a method's trials that fit the same model, but for the head."""
-        return repr(self.settings), self.split.seed, self.training(data)[0].tobytes()
+        """Equal for the trials of a method that fit the same model."""
+        rows = self.training(data)[0].tobytes()
+        return self.method.head, repr(self.settings), self.split.seed, rows
 
     def records(self, metrics: dict[str, float], **columns: Any) -> list[Record]:
         method, split = self.method, self.split
@@ -107,7 +108,8 @@ def fit_trials(
     for trial, estimator in zip(trials, estimators, strict=True):
         rows, domains = trial.training(data)
         if trial.method.head:
-            estimator.projection = projections.get(trial.fit_key(data), estimator.projection)
+            key = repr(estimator.projection.get_params()), rows.tobytes()
+            estimator.projection = projections.get(key, estimator.projection)
         X, windows = data.frame(data.X[rows]), None if data.windows is None else data.windows[rows]
         try:
             model = fit_model(estimator, features, X, data.y[rows], domains, data.window, windows)
@@ -115,7 +117,7 @@ def fit_trials(
             yield None
             continue
         if trial.method.head:
-            projections[trial.fit_key(data)] = FrozenEstimator(model.estimator.projection_)
+            projections[key] = FrozenEstimator(model.estimator.projection_)
         yield model
 
 
@@ -159,7 +161,7 @@ def run_trials(
         warnings.filterwarnings("ignore", "(?s).*diverged")
         for same_features in _grouped(trials, lambda trial: repr(trial.split.features)):
             rows = data.under(same_features[0].split.features)
-            groups = _grouped(same_features, lambda trial: (trial.method.head, trial.fit_key(data)))
+            groups = _grouped(same_features, lambda trial: trial.fit_key(data))
             models = fit_trials(rows, [group[0] for group in groups], context)
             for group, model in zip(groups, models, strict=True):
                 if model:

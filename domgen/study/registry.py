@@ -137,12 +137,24 @@ def _recogniser(
     return replace(Method(name, path, settings, RECORDINGS, label=label, seconds=1), **more)
 
 
+def _scaled(settings: Sequence[Settings], first: str = "standard") -> list[Settings]:
+    other = "range" if first == "standard" else "standard"
+    return [each | {"scaling": scaling} for each in settings for scaling in (first, other)]
+
+
 def _with_heads(
-    name: str, label: str, path: str, settings: Sequence[Settings], prefix: str = "", **more: Any
+    name: str, label: str, path: str, six: Sequence[Settings], prefix: str = "", **more: Any
 ) -> list[Method]:
+    settings = {"1nn": six, "svm": [each | {"C": C} for C in (1.0, 10.0) for each in six[:3]]}
     return [
         _recogniser(
-            name, f"{label} + {words}", path, settings, variant=prefix + head, head=head, **more
+            name,
+            f"{label} + {words}",
+            path,
+            _scaled(settings[head]),
+            variant=prefix + head,
+            head=head,
+            **more,
         )
         for head, words in HEADS.items()
     ]
@@ -150,24 +162,36 @@ def _with_heads(
 
 ESRAND = "methods.esrand.esrand:ESRand"
 _UDICA, _CAE = "methods.esrand.dica:UDICA", "methods.esrand.contractive:ContractiveAutoencoder"
-_WIDTHS = [1.0, 0.5, 2.0]
-_KERNEL = grid(n_components=[50, 25], width=_WIDTHS)
-_KPCA = [{"invariance": 0.0} | each for each in _KERNEL]
-_AE = grid(contraction=[0.0], scaling=["standard", "range"], hidden=[100, 50, 25])
-_ESRAND_1NN = [*grid(width=[2.0, 1.0, 4.0]), {"coverage": 0.5}, *grid(n_components=[100, 400])]
-_ESRAND_SVM = grid(classifier=["svm"], C=[100.0, 1000.0], width=[2.0, 1.0, 4.0])
+_WIDTHS, _WIDER = [1.0, 0.5, 2.0], [2.0, 1.0, 4.0]
+_SIX = {
+    "KPCA": grid(invariance=[0.0], n_components=[100, 50], width=_WIDTHS),
+    "DICA": grid(invariance=[1.0, 100.0], width=_WIDTHS),
+    "UDICA": grid(n_components=[100, 50], width=_WIDTHS),
+    "AE": grid(contraction=[0.0], learning_rate=[0.02, 0.005], hidden=[100, 50, 25]),
+    "CAE": grid(hidden=[100, 50], contraction=[0.1, 0.01, 1.0]),
+}
+_TWELVE = {
+    "SVC": _scaled(grid(C=[10.0, 1.0], width=_WIDTHS), "range"),
+    "UndoBias": _scaled(grid(C=[1.0, 0.01], bias_penalty=[1.0, 0.1, 10.0])),
+    "LRESVM": _scaled(grid(C=[10.0, 1.0], C_negative=[0.001, 0.01, 0.0001])),
+    "centroid": _scaled(grid(focal_scale=[0.0], n_components=[200, 400], width=_WIDER), "range"),
+    "1nn": _scaled(
+        [*grid(width=_WIDER), {"coverage": 0.5}, *grid(n_components=[100, 400])], "range"
+    ),
+    "svm": _scaled(grid(classifier=["svm"], C=[100.0, 1000.0], width=_WIDER), "range"),
+    "trees": grid(min_samples_leaf=[1, 2, 4], max_features=["sqrt", "log2", 0.15, 0.3]),
+}
 
 # %% ../../nbs/study/registry.ipynb #e18ef442
+_FAST: dict[str, Any] = {"all_rows": True, "seconds": 0.4}
 METHODS += [
-    *_with_heads("KernelPCA", "KPCA", _UDICA, _KPCA, runs_on="published"),
+    *_with_heads("KernelPCA", "KPCA", _UDICA, _SIX["KPCA"], runs_on="published"),
+    *_with_heads("DICA", "DICA", "methods.esrand.dica:DICA", _SIX["DICA"]),
+    *_with_heads("UDICA", "UDICA", _UDICA, _SIX["UDICA"], runs_on="published"),
     *_with_heads(
-        "DICA", "DICA", "methods.esrand.dica:DICA", grid(invariance=[1.0, 100.0], width=_WIDTHS)
+        "ContractiveAutoencoder", "AE", _CAE, _SIX["AE"], "no-penalty-", runs_on="published"
     ),
-    *_with_heads("UDICA", "UDICA", _UDICA, _KERNEL, runs_on="published"),
-    *_with_heads("ContractiveAutoencoder", "AE", _CAE, _AE, "no-penalty-", runs_on="published"),
-    *_with_heads(
-        "ContractiveAutoencoder", "CAE", _CAE, grid(hidden=[100, 50], contraction=[0.1, 0.01, 1.0])
-    ),
+    *_with_heads("ContractiveAutoencoder", "CAE", _CAE, _SIX["CAE"]),
     _recogniser(
         "NearestNeighbour",
         "1-NN",
@@ -177,47 +201,33 @@ METHODS += [
         random=False,
     ),
     _recogniser(
-        "SVC",
-        "RBF SVM",
-        "study.rivals:RadialSVM",
-        grid(C=[10.0, 1.0], width=_WIDTHS),
-        random=False,
-        seconds=2,
+        "SVC", "RBF SVM", "study.rivals:RadialSVM", _TWELVE["SVC"], random=False, seconds=2
     ),
     _recogniser(
         "UndoBias",
         "Undo-Bias",
         "methods.esrand.undobias:UndoBias",
-        grid(C=[1.0, 0.01], bias_penalty=[1.0, 0.1, 10.0]),
+        _TWELVE["UndoBias"],
         random=False,
         seconds=2.5,
     ),
-    _recogniser(
-        "LRESVM",
-        "LRE-SVM",
-        "methods.esrand.lresvm:LRESVM",
-        grid(C=[10.0, 1.0], C_negative=[0.001, 0.01, 0.0001]),
-    ),
+    _recogniser("LRESVM", "LRE-SVM", "methods.esrand.lresvm:LRESVM", _TWELVE["LRESVM"]),
 ]
 
-_WINDOWS: dict[str, Any] = {"all_rows": True, "seconds": 0.4}
+# %% ../../nbs/study/registry.ipynb #dc8a8df2
 METHODS += [
     _recogniser(
         "NearestCentroid",
         "Nearest centroid",
         ESRAND,
-        grid(focal_scale=[0.0], n_components=[200, 400], width=_WIDTHS),
+        _TWELVE["centroid"],
         runs_on="published",
-        **_WINDOWS,
+        **_FAST,
     ),
-    _recogniser("ESRand", "ESRand + 1-NN", ESRAND, _ESRAND_1NN, variant="1nn", **_WINDOWS),
-    _recogniser("ESRand", "ESRand + linear SVM", ESRAND, _ESRAND_SVM, variant="svm", **_WINDOWS),
+    _recogniser("ESRand", "ESRand + 1-NN", ESRAND, _TWELVE["1nn"], variant="1nn", **_FAST),
+    _recogniser("ESRand", "ESRand + linear SVM", ESRAND, _TWELVE["svm"], variant="svm", **_FAST),
     _recogniser(
-        "ExtraTreesClassifier",
-        "Extra trees",
-        "study.rivals:WindowTrees",
-        grid(min_samples_leaf=[1, 2, 4], max_features=["sqrt", "log2"]),
-        all_rows=True,
+        "ExtraTreesClassifier", "Extra trees", "study.rivals:WindowTrees", _TWELVE["trees"], **_FAST
     ),
     Method(
         "WindowClassifier",

@@ -22,15 +22,16 @@ from ..methods.windows import WindowEstimator, Windows, window_statistics
 
 # %% ../../nbs/study/rivals.ipynb #23135910
 class RadialSVM(ScoringClassifier):
-    """An SVM on rows scaled to [0, 1]. `width` is relative to their spread, as in ESRand."""
+    """An SVM on scaled rows. `width` is relative to their spread, as in ESRand."""
 
-    def __init__(self, C: float = 10.0, width: float = 1.0) -> None:
+    def __init__(self, C: float = 10.0, width: float = 1.0, scaling: str = "range") -> None:
         self.C = C
         self.width = width
+        self.scaling = scaling
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows = self._rows(X, fitting=True)
-        self.scaler_ = Scaler("range")
+        self.scaler_ = Scaler(self.scaling)
         rows = self.scaler_.fit_apply(rows)
         gamma = 0.5 / self.width**2 / (rows.var(axis=0).sum() or 1.0)
         self.svm_ = SVC(C=self.C, gamma=gamma).fit(rows, self._labels(y, len(rows)))

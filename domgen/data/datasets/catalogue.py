@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -354,6 +354,77 @@ DATASETS["pamap2"] = Declaration(
     max_rows=1000,
     published_rows=2.8e6,
     published_files=9,
+)
+
+# %% ../../../nbs/data/datasets/catalogue.ipynb #792abc47
+@lru_cache(maxsize=1)
+def _hapt_intervals(source: Source) -> list[tuple[float, ...]]:
+    from domgen.data.reader import Table
+
+    names = ["experiment", "user", "activity", "first", "last"]
+    return Table(source, names).read(names).numbers.rows()
+
+
+def _hapt_labels(block: Block) -> Any:
+    import numpy as np
+
+    source = next((each for each in block.sources if each.stem == "labels"), None)
+    if source is None:
+        raise FileNotFoundError("There is no RawData/labels.txt.")
+    labels, rows = np.zeros(len(block.rows)), np.array(block.rows) + 1
+    for experiment, _, activity, first, last in _hapt_intervals(source):
+        if experiment == int(block["experiment"]):
+            labels[(first <= rows) & (rows <= last)] = activity
+    return labels
+
+
+def _wisdm_table(source: Source, _: Sequence[Source]) -> Table:
+    from domgen.data.reader import Table
+
+    with source.open() as stream:
+        has_time = stream.read(200).partition(b"\n")[0].count(b",") == 5
+    return Table(source, ["subject", "activity", *["time"] * has_time, "x", "y", "z"])
+
+
+_HAPT_ACTIVITIES = ["walking", "upstairs", "downstairs", "sitting", "standing", "lying"]
+_WISDM_ACTIVITIES = (
+    "walking, jogging, stairs, sitting, standing, typing, brushing teeth, eating soup, "
+    "eating chips, eating pasta, drinking, eating a sandwich, kicking a ball, playing catch, "
+    "dribbling, writing, clapping, folding clothes"
+)
+
+# %% ../../../nbs/data/datasets/catalogue.ipynb #53014a22
+DATASETS["hapt"] = Declaration(
+    "Human Activities and Postural Transitions",
+    "recordings",
+    "Reyes-Ortiz et al., Neurocomputing 171, 2016",
+    registration="Take the archive from https://archive.ics.uci.edu/dataset/341",
+    files=r"acc_exp(?P<experiment>\d+)_user(?P<user>\d+)\.txt",
+    example="RawData/acc_exp01_user01.txt",
+    header=["x", "y", "z"],
+    label=_hapt_labels,
+    labels=dict(enumerate(_HAPT_ACTIVITIES, 1)),
+    domain="user",
+    features=["x", "y", "z"],
+    max_rows=1000,
+    published_files=61,
+    notes=["The readings are those of the accelerometer at the waist."],
+)
+DATASETS["wisdm"] = Declaration(
+    "WISDM Smartphone and Smartwatch Activity",
+    "recordings",
+    "Weiss, Yoneda and Hayajneh, IEEE Access 7, 2019",
+    registration="Take the archive from https://archive.ics.uci.edu/dataset/507",
+    files=r"data_\d+_accel_watch\.txt",
+    example="raw/watch/accel/data_1600_accel_watch.txt",
+    open_table=_wisdm_table,
+    label="activity",
+    labels=dict(zip("ABCDEFGHIJKLMOPQRS", _WISDM_ACTIVITIES.split(", "), strict=True)),
+    domain="subject",
+    features=["x", "y", "z"],
+    max_rows=1000,
+    published_files=51,
+    notes=["The readings are those of the watch's accelerometer."],
 )
 
 # %% ../../../nbs/data/datasets/catalogue.ipynb #ff20c1c3

@@ -97,8 +97,8 @@ def load_dataset(
     Flows are a uniform sample, drawn with `seed`, of at most `max_rows` rows of each attack and of
     benign traffic (20,000 unless given). Recordings are the first `max_rows` readings of each
     subject and activity (the ESRand paper's subset unless given). `full` lifts the default cap.
-    `shortcuts` keeps the known shortcut columns among the features. Generated sets have at most 2,000
-    rows of each attack.
+    `shortcuts` keeps the known shortcut columns among the features. Generated sets have at most
+    2,000 rows of each attack.
     """
     entry = entry_of(name)
     if max_rows is not None and max_rows < 1:

@@ -34,7 +34,7 @@ from ..report.style import COLOURS, literal, panels
 
 # %% ../../../nbs/study/papers/recording_figures.ipynb #1b6cce16
 Panel = dict[str, Any]
-PROJECTIONS = {m.label.split()[0]: m for m in METHODS if m.head == "svm"}
+PROJECTIONS = {m.label.split()[0]: m for m in METHODS if m.head == "1nn" and "+" in m.label}
 
 
 def _panel(distances: Floats, y: Codes, subjects: Codes) -> Panel:

@@ -167,6 +167,10 @@ class LeaveOneSubjectOut(Protocol):
             self._by_features[repr(features)] = row_keys(X), is_reading(X)
         return self._by_features[repr(features)]
 
+    def copies(self, keys: Keys, training_keys: Keys) -> NDArray[np.bool_]:
+        """Which of a subject's rows are left unscored as copies of training rows."""
+        return copied(keys, training_keys)
+
     def _without(self, out: Group) -> Split:
         """Trains without some subjects, and validates on their readings that are not copies."""
         data = self.data
@@ -176,7 +180,9 @@ class LeaveOneSubjectOut(Protocol):
         scored = {}
         for subject in out:
             rows = np.flatnonzero(data.subjects == subject)
-            scored[data.names[subject]] = rows[present[rows] & ~copied(keys[rows], keys[train])]
+            scored[data.names[subject]] = rows[
+                present[rows] & ~self.copies(keys[rows], keys[train])
+            ]
         stride = max(self.least_stride, ceil(len(train) / MOST_ROWS))
         domains = data.subjects[train]
         return Split(self.name, 0, train, domains, scored, {}, {}, features=features, stride=stride)
