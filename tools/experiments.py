@@ -16,21 +16,26 @@ from domgen.data.dataset import Dataset
 from domgen.repeats import Keys, row_keys
 from domgen.study.engine import run_protocols
 from domgen.study.papers.designs import DESIGNS, SHARES
+from domgen.study.papers.mtlsred_claims import MI_HELPS, paper_claims
 from domgen.study.plan import Study
 from domgen.study.protocols.families import PaperProtocol, Splitter, paper_split
 from domgen.study.registry import Method
 from domgen.study.report.style import COLOURS
 from domgen.study.scores import scores_table
+from domgen.study.selection import chosen_scores
 from domgen.study.splits import study_rows
+from domgen.study.verdicts import Verdict
 
 KEPT = Path(__file__).parent.parent / "nbs" / "results" / "experiments"
 RUN_INTO = "DOMGEN_EXPERIMENTS"  # `make results` sets this variable to a folder for new scores
 
 
-def recorded(name: str, compute: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
+def recorded(
+    name: str, compute: Callable[..., pd.DataFrame] | None = None, *arguments: Any
+) -> pd.DataFrame:
     """The scores kept under `name`. Under `make results` they are `compute(*arguments)`."""
     path = Path(os.environ.get(RUN_INTO, KEPT), f"{name}.csv.gz")
-    if RUN_INTO in os.environ and not path.exists():
+    if compute and RUN_INTO in os.environ and not path.exists():
         table = compute(*arguments)
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_path(path) as draft:
@@ -74,6 +79,14 @@ def varied(method: Method, variant: str | None = None, **settings: Any) -> Metho
     """`method` with these `settings` in each of its own."""
     changed = [each | settings for each in method.settings]
     return replace(method, settings=changed, variant=variant or method.variant)
+
+
+def penalty_claims(name: str, scores: pd.DataFrame) -> list[Verdict]:
+    """The claims that the penalty helps, from the scores of the paper's protocol."""
+    chosen, oracle = (
+        chosen_scores(scores, s, PaperProtocol.criteria) for s in ("source", "oracle")
+    )
+    return [v for v in paper_claims(DESIGNS[name], chosen, oracle) if v.claim.startswith(MI_HELPS)]
 
 
 def waterfall(axes: Axes, levels: Mapping[str, float], printed: float) -> float:

@@ -24,7 +24,7 @@ KEPT, WORK = ROOT / "nbs" / "results", ROOT / "results"
 EXPERIMENTS = [  # pages of nbs/guides
     path.stem
     for path in sorted(ROOT.glob("nbs/guides/*.ipynb"))
-    if "recorded(" in path.read_text("utf-8")
+    if "tools.experiments" in path.read_text("utf-8")
 ]
 
 

@@ -23,7 +23,7 @@ from .outputs import check_model_output, input_paths
 from ..data.errors import DomgenError
 from ..data.ingest.labels import Tag, among, label_keys, listed
 from ..data.ingest.roles import Names, as_list, may_be_the_label, tag_if_present
-from ..data.ingest.sampling import Draw, Files, open_tables
+from ..data.ingest.sampling import Files, Sample, open_tables
 from ..data.reader import Table
 from ..data.sources import SourceFile
 from ..study.model import Model
@@ -62,8 +62,8 @@ def calibrate(
                 "raise too many false alarms. Give benign traffic that training did not see."
             )
 
-    sample = Draw(CALIBRATION_ROWS if max_rows is None else max_rows, seed)
-    benign_rows = _BenignRows(old, as_list(benign), assume_benign, sample)
+    sample = Sample(CALIBRATION_ROWS if max_rows is None else max_rows)
+    benign_rows = _BenignRows(old, as_list(benign), assume_benign, sample, seed)
     opened = [(NewRows(old, table, check), benign_rows.label_tag(table, label)) for table in tables]
     read = [
         SourceFile(rows.table.source.name, digest, benign_rows.add(rows, tag))
@@ -111,8 +111,11 @@ def _effect_on_attacks(old: Model, threshold: float, unlabelled: bool) -> list[s
 class _BenignRows:
     """A sample of the benign rows of several files, as the model's features."""
 
-    def __init__(self, model: Model, benign: list[str], assume_benign: bool, sample: Draw) -> None:
+    def __init__(
+        self, model: Model, benign: list[str], assume_benign: bool, sample: Sample, seed: int
+    ) -> None:
         self.model, self.assume_benign, self.sample = model, assume_benign, sample
+        self.rng, self.offered = np.random.default_rng(seed), 0
         self.benign = [model.benign_label, *model.benign, *benign]
         self.left_out: Counter[str] = Counter()
         self.others: set[str] = set()  # some of the labels that are not benign
@@ -145,16 +148,18 @@ class _BenignRows:
             blank_is_benign = self.assume_benign or not labelled
             self.unlabelled |= not (labelled or self.assume_benign)
             usable = among(keys, [*self.benign, ""] if blank_is_benign else self.benign)
-            rows = pl.from_numpy(new.matrix(batch).to_numpy()).with_columns(all=0)
-            self.sample.add(rows.filter(usable), ["all"])
-            self.left_out["not labelled benign"] += len(batch) - int(usable.sum())
+            if n := int(usable.sum()):
+                rows = pl.from_numpy(new.matrix(batch).to_numpy()).filter(usable)
+                self.sample.offer(0, rows, np.zeros(n, np.intp), self.rng.random(n))
+                self.offered += n
+            self.left_out["not labelled benign"] += len(batch) - n
             self.others.update(keys.filter(~usable & (keys != "")).unique().head(20))
             read += len(batch)
         self.left_out.update(new.table.skipped)
         return read
 
     def rows(self) -> pl.DataFrame:
-        rows = self.sample.rows()
+        rows = self.sample.take().get(0, pl.DataFrame())
         if rows.is_empty() and self.others:
             raise DomgenError(
                 f"No row is labelled {self.benign[0]!r}. Name the benign label with --benign: "
@@ -162,5 +167,5 @@ class _BenignRows:
             )
         if rows.is_empty():
             raise DomgenError("The files hold no rows.")
-        self.left_out["beyond --max-rows"] = self.sample.seen - rows.height
-        return rows.drop("all")
+        self.left_out["beyond --max-rows"] = self.offered - rows.height
+        return rows.drop("stratum", "key")

@@ -105,7 +105,7 @@ def evaluate(
         gathered.dataset, results_dir=results_dir, window=window, progress=progress, **options
     )
 
-
+# %% ../../nbs/app/evaluate.ipynb #88216736
 def _name(first: Path, tables: Sequence[Table]) -> str:
     source = tables[0].source
     name = first.resolve().name if first.is_dir() else source.folder if tables[1:] else source.stem

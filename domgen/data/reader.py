@@ -20,7 +20,7 @@ from .cells import NumberFormat, holds_numbers
 from .errors import DomgenError
 from .parquet import parquet_blocks, parquet_columns
 from .sources import PARQUET_START, Source
-from .text_tables import read_header, split_cells, text_blocks
+from .text_tables import Header, read_header, split_cells, text_blocks
 
 # %% ../../nbs/data/reader.ipynb #a71f1059
 BLOCK_BYTES = 2**22  # larger blocks fall out of the processor's cache
@@ -66,19 +66,35 @@ class Batch:
         return self.rows
 
 # %% ../../nbs/data/reader.ipynb #90e75bf4
+def _is_parquet(source: Source) -> bool:
+    with source.open() as stream:
+        start = stream.read(4)
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):  # how Excel's two formats begin
+        raise DomgenError(
+            f"{source.name} is a workbook or an archive, not a text table. Save it as CSV."
+        )
+    return start == PARQUET_START
+
+
+def _split(
+    block: pl.DataFrame, header: Header, mark: str, numbers: list[int], text: list[int]
+) -> pl.DataFrame:
+    """The cells at these places. Polars parses the numbers if it can, or else they stay text."""
+    as_text = dict.fromkeys([*numbers, *text], pl.String)
+    if mark == ".":
+        with suppress(pl.exceptions.ComputeError):
+            as_floats = dict.fromkeys(set(numbers) - set(text), pl.Float64)
+            return split_cells(block, header, as_text | as_floats)
+    return split_cells(block, header, as_text)
+
+# %% ../../nbs/data/reader.ipynb #10e0461a
 class Table:
     """A CSV, TSV or Parquet file. Give `names` for a text file that has no header."""
 
     def __init__(self, source: Source, names: Sequence[str] | None = None) -> None:
         self.source = source
         self.skipped = Counter[str]()  # cause -> lines, for the latest pass
-        with source.open() as stream:
-            start = stream.read(4)
-        if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):  # how Excel's two formats begin
-            raise DomgenError(
-                f"{source.name} is a workbook or an archive, not a text table. Save it as CSV."
-            )
-        parquet = start == PARQUET_START
+        parquet = _is_parquet(source)
         self._header = None if parquet else read_header(source, names)
         self._fields = parquet_columns(source) if parquet else {}
         written = self._header.names if self._header else list(self._fields.values())
@@ -99,25 +115,16 @@ class Table:
         self.skipped = Counter()
         return self._blocks(BLOCK_BYTES, self.skipped)
 
-    def _cells(
-        self, block: pl.DataFrame, numbers: Sequence[str], text: Sequence[str]
-    ) -> pl.DataFrame:
-        if not self._header or not (numbers or text):
-            return block
-        as_text = {self._positions[name]: pl.String for name in (*numbers, *text)}
-        as_floats = {self._positions[name]: pl.Float64 for name in set(numbers) - set(text)}
-        if self._format.mark == ".":
-            with suppress(pl.exceptions.ComputeError):
-                return split_cells(block, self._header, as_text | as_floats)
-        return split_cells(block, self._header, as_text)
-
     def parse(
         self, block: pl.DataFrame, numbers: Sequence[str] = (), text: Sequence[str] = ()
     ) -> Batch:
         """Some columns of a block. A word among numbers is an error that gives its place."""
         if unknown := [name for name in (*numbers, *text) if name not in self._positions]:
             raise DomgenError(f"{self.source.name} has no column {unknown[0]!r}.")
-        cells = self._cells(block, numbers, text)
+        cells = block
+        if self._header and (numbers or text):
+            places = ([self._positions[name] for name in names] for names in (numbers, text))
+            cells = _split(block, self._header, self._format.mark, *places)
         found = {name: cells[str(self._positions[name])] for name in (*numbers, *text)}
         texts = pl.DataFrame({name: _as_text(found[name]) for name in text})
         if written := [name for name in numbers if not found[name].dtype.is_numeric()]:

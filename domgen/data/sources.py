@@ -56,7 +56,7 @@ def refuse_lfs_pointer(start: bytes, name: str) -> None:
             f"{name} is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`."
         )
 
-
+# %% ../../nbs/data/sources.ipynb #b9293705
 @dataclass(frozen=True)
 class Source:
     """One file, on disk or in an archive."""

@@ -358,7 +358,8 @@ DATASETS["pamap2"] = Declaration(
 
 # %% ../../../nbs/data/datasets/catalogue.ipynb #792abc47
 @lru_cache(maxsize=1)
-def _hapt_intervals(source: Source) -> list[tuple[float, ...]]:
+def _hapt_intervals(source: Source, _opener: object) -> list[tuple[float, ...]]:
+    """The rows of labels.txt, read once for each load: every load has its own opener."""
     from domgen.data.reader import Table
 
     names = ["experiment", "user", "activity", "first", "last"]
@@ -372,7 +373,7 @@ def _hapt_labels(block: Block) -> Any:
     if source is None:
         raise FileNotFoundError("There is no RawData/labels.txt.")
     labels, rows = np.zeros(len(block.rows)), np.array(block.rows) + 1
-    for experiment, _, activity, first, last in _hapt_intervals(source):
+    for experiment, _, activity, first, last in _hapt_intervals(source, source.opener):
         if experiment == int(block["experiment"]):
             labels[(first <= rows) & (rows <= last)] = activity
     return labels

@@ -161,7 +161,7 @@ def shares_picture(scores: pd.DataFrame) -> Picture:
         "shares", figure, f"Mean recall on {families}, with one deviation over seeds either side."
     )
 
-
+# %% ../../../nbs/study/report/family_tables.ipynb #56049823
 def paper_section(
     chosen: pd.DataFrame, design: Design, splits: Sequence[Split], y: pd.Series
 ) -> Section:

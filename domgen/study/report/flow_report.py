@@ -107,7 +107,7 @@ def finding(chosen: pd.DataFrame) -> str:
         )
     return text
 
-
+# %% ../../../nbs/study/report/flow_report.ipynb #af7b4a4a
 def flow_findings(
     study: Study,
     scores: pd.DataFrame,
