@@ -45,8 +45,8 @@ def networks(**options):
         domgen.MTLSRED(width_rule="fixed", steps=50, **options, random_state=1),
         domgen.NSAE(decoders="per-domain", steps=50, **options, random_state=1),
         *(
-            kind(steps=50, **options, random_state=1)
-            for kind in (domgen.MMDAE, domgen.CORAL, domgen.PlainNetwork)
+            getattr(domgen, name)(steps=50, **options, random_state=1)
+            for name in ("MMDAE", "CORAL", "PlainNetwork", "DANN", "GroupDRO", "IRM", "Mixup")
         ),
     ]
 

@@ -13,7 +13,19 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from domgen import CORAL, DMTAE, MMDAE, MTLSRED, NSAE, PlainNetwork, fit_many
+from domgen import (
+    CORAL,
+    DANN,
+    DMTAE,
+    IRM,
+    MMDAE,
+    MTLSRED,
+    NSAE,
+    GroupDRO,
+    Mixup,
+    PlainNetwork,
+    fit_many,
+)
 from domgen.training import loop, replay
 
 rng = np.random.default_rng(0)
@@ -48,6 +60,16 @@ def test_no_member_depends_on_its_neighbours():
         *(NSAE(decoders="per-domain", random_state=seed, **SMALL) for seed in (0, 1)),
         *(DMTAE(epochs=epochs, top_k=3, random_state=0, **SMALL) for epochs in (4, 6)),
         PlainNetwork(random_state=0, **SMALL),
+        *(
+            kind(w, random_state=3, **SMALL)
+            for kind in (DANN, GroupDRO, IRM, Mixup)
+            for w in (0.1, 1, 2)
+        ),
+        *(
+            MTLSRED(b, information=i, random_state=3, **SMALL)
+            for i in ("conditional", "domain")
+            for b in (1, 2, 3)
+        ),
     ]
     some = np.flatnonzero(domains > 0)
     rows = [some if k > 3 and k % 2 else np.arange(400) for k in range(len(networks))]
@@ -65,6 +87,11 @@ def test_no_member_depends_on_its_neighbours():
         (MTLSRED, {"width_rule": "fixed", "batch_size": 301}),  # in tiles
         (MMDAE, {}),
         (CORAL, {}),
+        (MTLSRED, {"information": "conditional"}),
+        (MTLSRED, {"information": "domain"}),
+        (DANN, {}),
+        (IRM, {}),
+        (Mixup, {}),
         (NSAE, {"decoders": "per-domain"}),
     ],
 )
