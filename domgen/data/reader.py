@@ -77,9 +77,11 @@ def _is_parquet(source: Source) -> bool:
 
 
 def _split(
-    block: pl.DataFrame, header: Header, mark: str, numbers: list[int], text: list[int]
+    block: pl.DataFrame, header: Header | None, mark: str, numbers: list[int], text: list[int]
 ) -> pl.DataFrame:
     """The cells at these places. Polars parses the numbers if it can, or else they stay text."""
+    if header is None or not (numbers or text):  # Parquet is in columns already
+        return block
     as_text = dict.fromkeys([*numbers, *text], pl.String)
     if mark == ".":
         with suppress(pl.exceptions.ComputeError):
@@ -121,10 +123,8 @@ class Table:
         """Some columns of a block. A word among numbers is an error that gives its place."""
         if unknown := [name for name in (*numbers, *text) if name not in self._positions]:
             raise DomgenError(f"{self.source.name} has no column {unknown[0]!r}.")
-        cells = block
-        if self._header and (numbers or text):
-            places = ([self._positions[name] for name in names] for names in (numbers, text))
-            cells = _split(block, self._header, self._format.mark, *places)
+        places = ([self._positions[name] for name in names] for names in (numbers, text))
+        cells = _split(block, self._header, self._format.mark, *places)
         found = {name: cells[str(self._positions[name])] for name in (*numbers, *text)}
         texts = pl.DataFrame({name: _as_text(found[name]) for name in text})
         if written := [name for name in numbers if not found[name].dtype.is_numeric()]:
