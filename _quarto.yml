@@ -62,6 +62,7 @@ website:
           - results/cicids2018.ipynb
           - results/dsa.ipynb
           - results/synthetic.ipynb
+          - results/shortcut.ipynb
       - section: "Experiments on the papers"
         contents:
           - guides/mi_effect.ipynb
