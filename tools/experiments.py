@@ -60,14 +60,13 @@ def under_paper_protocol(
     shares: Sequence[float] = SHARES,
     keys: Keys | None = None,
     protocol: type[PaperProtocol] = PaperProtocol,
-    **options: Any,
 ) -> pd.DataFrame:
     """The scores of every setting under every seed. `keys` says which rows count as equal."""
     design, keys = DESIGNS[dataset.name], row_keys(dataset.X) if keys is None else keys
     splitters = [Splitter(dataset, seed, keys=keys) for seed in seeds]
     roles = design.source, design.cross, design.unseen
     splits = [paper_split(each, *roles, share) for each in splitters for share in shares]
-    with temporary_study(dataset, seeds, **options) as study:
+    with temporary_study(dataset, seeds) as study:
         plan, context = [(protocol(study, splits), methods)], {"hidden": design.hidden}
         found, _ = run_protocols(study_rows(dataset), plan, study.context() | context)
     scores = scores_table(found)

@@ -8,7 +8,6 @@ __all__ = ['Settings', 'Network', 'most_correlated', 'TrainingRows', 'DeviceRows
 # %% ../../../nbs/methods/networks/stacking.ipynb #e76ebb16
 import math
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +22,7 @@ from torch import Tensor
 from ..inputs import Codes, Estimator, Floats, check_settings, encode
 from ..scaling import Scaler
 from ...progress import progress_bar
+from ...repeats import grouped
 from ...training.devices import own_torch_state, pick_device
 from ...training.layers import Arrays, Parameters, perceptron, stack
 from ...training.loop import Stream, train
@@ -145,18 +145,11 @@ class _Member:
         return self.data, self.seed, self.network._input_key()
 
 
-def _grouped(members: list[_Member], key: Callable[[_Member], Hashable]) -> list[list[_Member]]:
-    groups = defaultdict(list)
-    for member in members:
-        groups[key(member)].append(member)
-    return list(groups.values())
-
-# %% ../../../nbs/methods/networks/stacking.ipynb #f4f3b9e1
 def _stacks(members: list[_Member]) -> Iterator[tuple[list[_Member], int]]:
     """The members of each stack, and how many in a row share their input."""
-    for alike in _grouped(members, _Member.stack_key):
+    for alike in grouped(members, _Member.stack_key):
         most = max(1, (10_000 if alike[0].device.type == "cpu" else 400_000) // alike[0].batch_size)
-        groups = _grouped(alike, _Member.input_key)
+        groups = grouped(alike, _Member.input_key)
         common = math.gcd(*map(len, groups))
         sharing = max(k for k in range(1, min(common, most) + 1) if common % k == 0)
         ordered = [member for group in groups for member in group]
