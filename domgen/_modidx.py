@@ -1892,6 +1892,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                   'domgen.study.run._names': ('study/run.html#_names', 'domgen/study/run.py'),
                                   'domgen.study.run._publish': ('study/run.html#_publish', 'domgen/study/run.py'),
                                   'domgen.study.run._report': ('study/run.html#_report', 'domgen/study/run.py'),
+                                  'domgen.study.run._usual_seeds': ('study/run.html#_usual_seeds', 'domgen/study/run.py'),
                                   'domgen.study.run.run_study': ('study/run.html#run_study', 'domgen/study/run.py')},
             'domgen.study.runner': { 'domgen.study.runner.Job': ('study/runner.html#job', 'domgen/study/runner.py'),
                                      'domgen.study.runner._locally': ('study/runner.html#_locally', 'domgen/study/runner.py'),

@@ -116,7 +116,9 @@ COLUMNS_AND_ROWS = (use, ignore, skip_label.replace(name="skip_labels"), assume_
 quick = _switch("--quick", "A smaller study, for a first look.")
 methods = _repeated("--methods", "A,B", "Compare only these methods, named between commas.")
 protocols = _repeated("--protocols", "A,B", "Run only these.")
-seeds = _option("--seeds", int, "N", "How many seeds: 5, or 2 if quick.", min=1)
+seeds = _option(
+    "--seeds", int, "N", "How many seeds: 5; fewer if quick, or with 10 people or more.", min=1
+)
 tune = _switch("--tune/--no-tune", "Try several settings of each method, or one.", default=True)
 selection = _option(
     "--selection",

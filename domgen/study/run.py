@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import astuple, dataclass, field, fields
 from importlib import import_module
 from importlib.util import find_spec
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +84,11 @@ def run_study(
 
     `methods` and `protocols` are lists of names, or names between commas; the default is all.
     `estimators` adds your own, by name: each a classifier, or a pair of one and a list of settings.
-    `seeds` is a count: five, or two if `quick`. Without `tune` each method has one setting; with
-    it, `selection` says what chooses among them. `data_dir`, `max_rows` and `full` go to
-    `load_dataset`. Jobs run in `workers` local processes, one a core by default, or on the Dask
-    cluster at `scheduler`. Without `overwrite`, only an earlier study's files are replaced.
+    `seeds` is a count: five, two if `quick`, and two to four for recordings of ten or more people.
+    Without `tune` each method has one setting; with it, `selection` says what chooses among them.
+    `data_dir`, `max_rows` and `full` go to `load_dataset`. Jobs run in `workers` local processes,
+    one a core by default, or on the Dask cluster at `scheduler`. Without `overwrite`, only an
+    earlier study's files are replaced.
 
     If a job fails, the others are saved and reported, and then an error names it.
     """
@@ -119,7 +121,7 @@ def run_study(
             methods=methods,
             estimators=dict(estimators or {}),
             protocols=protocols,
-            seeds=range(seeds or (2 if quick else 5)),
+            seeds=range(seeds or (2 if quick else _usual_seeds(dataset))),
             tune=tune,
             selection=selection,
             window=window,
@@ -183,6 +185,12 @@ def _check(name: str, **options: object) -> None:
                 raise DomgenError(f"{option} must be True or False, not {value!r}")
         elif value is not None and (not isinstance(value, int) or value < 1):
             raise DomgenError(f"{option} must be a whole number, 1 or more, not {value!r}")
+
+
+def _usual_seeds(dataset: Dataset) -> int:
+    """Five, or fewer where 40 fits need fewer: a recording study's intervals are over people."""
+    people = len(set(dataset.domains)) if dataset.kind == "recordings" else 1
+    return min(max(ceil(40 / people), 2), 5)
 
 
 def _connected(scheduler: str | None) -> AbstractContextManager[Any]:

@@ -35,7 +35,10 @@ def svm_weights(rows: Floats, labels: Codes, C: float) -> Floats:
     X = np.column_stack([rows, np.ones(len(rows))])
     Y = np.where(labels == np.arange(labels.max() + 1)[:, None], 1.0, -1.0)
     ridge = np.eye(X.shape[1]) / (2 * C)
-    W: Floats = np.linalg.solve(ridge + X.T @ X, (Y @ X).T).T.copy()  # at w = 0 all are active
+    if len(np.unique(labels[::8])) == len(Y) and len(X) > 64 * len(ridge):
+        W = svm_weights(rows[::8], labels[::8], 8 * C)
+    else:  # at w = 0 all rows are active
+        W = np.linalg.solve(ridge + X.T @ X, (Y @ X).T).T.copy()
     slacks, moving = 1 - Y * (W @ X.T), np.arange(len(Y))
     for _ in range(200):
         steps = -W[moving]
