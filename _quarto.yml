@@ -61,6 +61,8 @@ website:
           - results/ciciot+ciciomt.ipynb
           - results/cicids2018.ipynb
           - results/dsa.ipynb
+          - results/hapt.ipynb
+          - results/wisdm.ipynb
           - results/synthetic.ipynb
           - results/shortcut.ipynb
       - section: "Experiments on the papers"

@@ -26,6 +26,7 @@ TOPICS = [
     "detector",
     "commands",
     "studies",
+    "archives",
     "gpu",
 ]
 

@@ -1708,6 +1708,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'domgen/study/recording_study.py'),
                                               'domgen.study.recording_study._recommendation': ( 'study/recording_study.html#_recommendation',
                                                                                                 'domgen/study/recording_study.py'),
+                                              'domgen.study.recording_study._rows_of': ( 'study/recording_study.html#_rows_of',
+                                                                                         'domgen/study/recording_study.py'),
                                               'domgen.study.recording_study.run': ( 'study/recording_study.html#run',
                                                                                     'domgen/study/recording_study.py'),
                                               'domgen.study.recording_study.thinned_and_whole': ( 'study/recording_study.html#thinned_and_whole',

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from domgen import Dataset, DomgenError, run_study
-from domgen.study import engine
+from domgen.study import engine, recording_study
 from domgen.study.plan import Study
 from domgen.study.protocols.subjects import LeaveOneSubjectOut, arrange
 from domgen.study.recording_study import thinned_and_whole
@@ -81,6 +81,18 @@ def test_copies_of_training_rows_are_not_scored(tmp_path):
     for name in ("ann", "bob"):
         assert counts.loc[name].to_dict() == {"bag": {2}, "row": {180}, "window": {9}}
     assert len(counts) == 2 and "cy, di cannot be tested" in results.report.read_text()
+
+
+@pytest.mark.parametrize(("full", "windows"), [(False, 3), (True, 6)])
+def test_a_very_long_published_set_is_sampled_unless_full(full, windows, tmp_path, monkeypatch):
+    monkeypatch.setattr(recording_study, "USUAL_ROWS", 375)
+    write_dataset("opportunity", tmp_path)
+    results = run_study(
+        "opportunity", data_dir=tmp_path, results_dir=tmp_path / "out", full=full, seeds=1,
+        methods="NearestCentroid", tune=False, **QUIET,
+    )  # fmt: skip
+    assert set(where(results.scores, level="window")["n"]) == {windows}
+    assert ("uses 1,500 of the 3,000 readings" in results.report.read_text()) != full
 
 
 @pytest.mark.parametrize("name", ["dsa", "hhar", "opportunity", "pamap2"])

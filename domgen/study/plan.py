@@ -41,6 +41,7 @@ class Study:
     folder: Path
     published: bool = False  # loaded by name, so that a paper's protocol and figures apply
     quick: bool = False
+    usual_rows: bool = False  # a published set, and neither `full` nor `max_rows` was given
     methods: Sequence[str] | None = None
     estimators: Mapping[str, Any] = field(default_factory=dict)
     protocols: Sequence[str] | None = None

@@ -118,6 +118,7 @@ def run_study(
             folder,
             published=published,
             quick=quick,
+            usual_rows=published and not (full or max_rows),
             methods=methods,
             estimators=dict(estimators or {}),
             protocols=protocols,
