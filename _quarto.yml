@@ -95,6 +95,7 @@ website:
           - methods/networks/nsae.ipynb
           - methods/networks/modern_rivals.ipynb
           - methods/trees.ipynb
+          - methods/tree_arrays.ipynb
           - methods/detector/benign_only.ipynb
       - section: "ESRand"
         contents:
