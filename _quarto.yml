@@ -177,6 +177,7 @@ website:
           - study/engine.ipynb
           - study/report/ranking.ipynb
           - study/selection.ipynb
+          - study/time_study.ipynb
           - study/table_study.ipynb
           - study/provenance.ipynb
           - study/report/tables.ipynb
@@ -209,12 +210,14 @@ website:
           - data/ingest/column_plan.ipynb
           - data/ingest/features.ipynb
           - data/ingest/profile.ipynb
+          - data/ingest/times.ipynb
           - data/ingest/gather.ipynb
           - app/evaluate.ipynb
           - app/fit.ipynb
           - app/label_scores.ipynb
           - app/outputs.ipynb
           - app/new_rows.ipynb
+          - app/drift.ipynb
           - app/predict.ipynb
           - app/calibrate.ipynb
           - app/model_file.ipynb

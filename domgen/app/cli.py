@@ -110,7 +110,7 @@ def audit(**options: Any) -> None:
 
 @app.command()
 @takes(opt.files, *opt.LABELS, opt.window, *opt.COLUMNS_AND_ROWS, opt.results_dir, opt.overwrite)
-@takes(opt.name, opt.quick, opt.methods, opt.seeds, opt.tune, *opt.HARDWARE)
+@takes(opt.name, opt.by_time, opt.time, opt.quick, opt.methods, opt.seeds, opt.tune, *opt.HARDWARE)
 def evaluate(methods: list[str] | None, **options: Any) -> None:
     """Hold out each domain in turn, and recommend a method."""
     _print_results(api.evaluate(methods=_joined(methods), **options))

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..data.ingest.times import time_column
+
 from ..data.audit import Audit
 from ..data.audit import audit as audit_dataset
 from ..data.datasets.catalogue import DATASETS
@@ -61,6 +63,8 @@ def evaluate(
     benign: Names = None,
     domain: str | None = None,
     window: int | None = None,
+    by_time: bool = False,
+    time: str | None = None,
     use: Names = None,
     ignore: Names = None,
     skip_labels: Names = None,
@@ -72,6 +76,9 @@ def evaluate(
     **options: Any,
 ) -> Results:
     """Holds out each domain of `files` in turn, compares the methods and writes the report.
+
+    With `by_time` it trains on the earlier flows and tests on the later ones instead, going by the
+    column `time`, or one that it finds, or the order of the rows.
 
     `options` go to `run_study`: `quick`, `methods`, `seeds`, `tune`, `device`, `scheduler`,
     `workers`, `overwrite` and `estimators`, a dictionary of your own estimators by name.
@@ -85,6 +92,10 @@ def evaluate(
     _check_folder(Path(results_dir).expanduser() / name, paths, tables)
     roles = Roles.given(label, benign, domain, window, use, ignore, skip_labels, assume_benign)
     roles = roles.settled(tables)
+    if (by_time := by_time or time is not None) and not roles.benign:
+        raise DomgenError(
+            "--by-time is for detecting attacks. Name the benign label with --benign."
+        )
     if not (roles.domain or roles.benign):
         raise DomgenError(
             "There is nothing to hold out. Name the domains with --domain (a column, @file or "
@@ -94,11 +105,14 @@ def evaluate(
         choose(
             ",".join(as_list(methods)).replace(",", " ").split(), method_names(roles.kind), "method"
         )
-    gathered = gather(
-        tables, roles, STUDY_ROWS if max_rows is None and not window else max_rows, name=name
-    )
-    gathered.require_two_classes(benign_only=False)
-    _require_two_domains(gathered)
+    time = time_column(tables, time) if by_time else None
+    most = STUDY_ROWS if max_rows is None and not window else max_rows
+    gathered = gather(tables, roles, most, name=name, time=time)
+    if by_time:
+        _order_in_time(gathered, time)
+    else:
+        gathered.require_two_classes(benign_only=False)
+        _require_two_domains(gathered)
     if progress:
         print(account(gathered), file=sys.stderr)
     return run_study(
@@ -120,6 +134,15 @@ def _check_folder(folder: Path, paths: Sequence[str | Path], tables: Sequence[Ta
         raise DomgenError(
             f"The results would go to {folder}, among the inputs. Give another --results-dir."
         )
+
+
+def _order_in_time(gathered: Gathered, time: str | None) -> None:
+    data = gathered.dataset
+    if time is None:
+        data.times = gathered.candidates.about["place"].to_numpy() + 1
+        data.notes.append("No column holds a time, so a row's number in the input stands for it.")
+    else:
+        data.notes.append(f"Times, from {time!r}.")
 
 
 def _require_two_domains(gathered: Gathered) -> None:

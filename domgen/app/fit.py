@@ -115,7 +115,14 @@ def fit(
     )
     try:
         model = fit_model(
-            estimator, gathered.features, data.X, data.y, data.domains, window, windows
+            estimator,
+            gathered.features,
+            data.X,
+            data.y,
+            data.domains,
+            window,
+            windows,
+            data.unlabelled,
         )
     except (ValueError, TypeError) as error:
         if isinstance(error, TypeError) and not settings:

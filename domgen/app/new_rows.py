@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 
 from ..data.ingest.labels import listed
+from ..data.ingest.profile import Values
 from ..data.ingest.sampling import batches_of
 from ..data.reader import Batch, Table
 from ..study.model import CHECKED_ROWS, Factors, Model
@@ -42,6 +43,11 @@ class NewRows:
     def matrix(self, batch: Batch) -> pd.DataFrame:
         """The estimator's features of a batch."""
         return self.model.matrix(batch.numbers, [batch.text[c] for c in self.text], self.factors)
+
+    def codes(self, batch: Batch, rows: slice) -> Values:
+        """Some rows of a batch, as the model's profile takes them."""
+        numbers = [x[rows] * self.factors.get(j, 1) for j, x in enumerate(batch.numbers)]
+        return self.model.features.codes(numbers, [batch.text[c][rows] for c in self.text])
 
     def notes(self) -> list[str]:
         """A sentence on the change of unit, if there is one."""

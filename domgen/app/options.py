@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['files', 'model', 'dataset', 'open_dataset', 'folder', 'data_dir', 'model_output', 'rows_output', 'results_dir',
            'name', 'overwrite', 'label', 'benign', 'domain', 'window', 'use', 'ignore', 'skip_label', 'assume_benign',
-           'max_rows', 'full', 'LABELS', 'COLUMNS_AND_ROWS', 'quick', 'methods', 'protocols', 'seeds', 'tune',
-           'selection', 'device', 'workers', 'scheduler', 'HARDWARE', 'method', 'settings', 'false_alarm_rate', 'seed',
-           'keep', 'explain', 'check', 'takes', 'parse_settings']
+           'max_rows', 'full', 'LABELS', 'COLUMNS_AND_ROWS', 'by_time', 'time', 'quick', 'methods', 'protocols',
+           'seeds', 'tune', 'selection', 'device', 'workers', 'scheduler', 'HARDWARE', 'method', 'settings',
+           'false_alarm_rate', 'seed', 'keep', 'explain', 'check', 'takes', 'parse_settings']
 
 # %% ../../nbs/app/options.ipynb #e7b39d75
 import ast
@@ -113,6 +113,8 @@ LABELS = (label, benign, domain)
 COLUMNS_AND_ROWS = (use, ignore, skip_label.replace(name="skip_labels"), assume_benign, max_rows)
 
 # %% ../../nbs/app/options.ipynb #48f7e748
+by_time = _switch("--by-time", "Train on the earlier flows, and test on the periods that follow.")
+time = _option("--time", str, "COL", "The column of times for --by-time, if it is not the first.")
 quick = _switch("--quick", "A smaller study, for a first look.")
 methods = _repeated("--methods", "A,B", "Compare only these methods, named between commas.")
 protocols = _repeated("--protocols", "A,B", "Run only these.")

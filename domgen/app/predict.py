@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from .drift import Drift
 
 from .label_scores import RunningMetrics
 from .model_file import as_model
@@ -64,6 +65,7 @@ class _Predictor:
     scores: RunningMetrics
     window: int | None
     explain: bool
+    drift: Drift
     counts: Counter[str] = field(default_factory=Counter)  # rows, by prediction
     windows: int = 0  # numbered so far
     trained_on: list[str] = field(default_factory=list)  # files that training read too
@@ -94,6 +96,8 @@ class _Predictor:
                 self.windows += int(ids[-1]) + 1
             if self.explain:
                 answers = answers.with_columns(explanation=self._explanations(X, answers))
+            if self.model.detects:
+                self.drift.add(new, batch)
             if label.columns or label.constant:
                 self.scores.add(label.cells(batch), answers)
             self.counts.update(dict(answers["prediction"].value_counts().sort("prediction").rows()))
@@ -118,12 +122,13 @@ class _Predictor:
         return pl.DataFrame(schema=self.kept.schema | {k: v for k, v in own.items() if v})
 
     def notes(self) -> list[str]:
+        lines = self.drift.account(self.counts.total() - self.counts[self.model.benign_label])
         if self.scores.error:
-            return [f"Not scored. {self.scores.error}"]
+            return [f"Not scored. {self.scores.error}", *lines]
         if self.trained_on and self.scores.metrics():
             files = listed(self.trained_on, most=3)
-            return [f"These scores flatter the model, which was trained on {files}."]
-        return []
+            return [f"These scores flatter the model, which was trained on {files}.", *lines]
+        return lines
 
 # %% ../../nbs/app/predict.ipynb #f433fe71
 @dataclass
@@ -136,6 +141,7 @@ class Predictions:
     by_label: pd.DataFrame = field(repr=False)
     table: pd.DataFrame | None = field(repr=False)
     notes: list[str]
+    moved: dict[str, float]  # a detector's columns that moved: the share of rows, negative if down
 
     def __str__(self) -> str:
         given = ", ".join(f"{rows:,} {shown(name)}" for name, rows in self.counts.items())
@@ -192,7 +198,7 @@ def predict(
     ]
 
     scores = RunningMetrics(benign_labels, model.skip_labels)
-    predictor = _Predictor(model, kept, scores, window, explain)
+    predictor = _Predictor(model, kept, scores, window, explain, Drift(model))
     rows = None
     if output is None:
         rows = pl.concat(predictor.output(inputs)).to_pandas()
@@ -201,4 +207,7 @@ def predict(
     counts = dict(predictor.counts.most_common())
     skipped = sum((table.skipped for table in tables), Counter[str]())
     notes = [note for new, _, _ in inputs for note in new.notes()] + predictor.notes()
-    return Predictions(counts, dict(skipped), scores.metrics(), scores.by_label(), rows, notes)
+    moved = predictor.drift.moved()
+    return Predictions(
+        counts, dict(skipped), scores.metrics(), scores.by_label(), rows, notes, moved
+    )

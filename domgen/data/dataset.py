@@ -42,9 +42,13 @@ class Dataset:
     synthetic: bool = False
     # A user's files: the columns as read, among which a study chooses anew for each split.
     candidates: Candidates | None = field(default=None, repr=False)
+    # A user's flows: whether a row counts as benign only because it has no label.
+    unlabelled: NDArray[Any] | None = None
+    # Flows to be split by time: each row's date, or a number that gives its place in time.
+    times: NDArray[Any] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("y", "domains", "origins", "recordings", "shortcuts"):
+        for name in ("y", "domains", "origins", "recordings", "shortcuts", "unlabelled", "times"):
             values = getattr(self, name)
             if values is not None and len(values) != len(self.X):
                 raise ValueError(f"{name} has {len(values)} rows, but X has {len(self.X)}")

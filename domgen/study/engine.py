@@ -110,9 +110,10 @@ def fit_trials(
         if trial.method.head:
             key = repr(estimator.projection.get_params()), rows.tobytes()
             estimator.projection = projections.get(key, estimator.projection)
-        X, windows = data.frame(data.X[rows]), None if data.windows is None else data.windows[rows]
+        X, y = data.frame(data.X[rows]), data.y[rows]
+        more = [None if each is None else each[rows] for each in (data.windows, data.unlabelled)]
         try:
-            model = fit_model(estimator, features, X, data.y[rows], domains, data.window, windows)
+            model = fit_model(estimator, features, X, y, domains, data.window, *more)
         except Diverged:
             yield None
             continue

@@ -260,6 +260,7 @@ def fit_model(
     domains: NDArray[Any],
     window: int | None = None,
     windows: Codes | None = None,
+    unlabelled: NDArray[Any] | None = None,
 ) -> Model:
     """A `Model` with a fitted copy of `estimator`. `windows` are ids, and `window` their length."""
     if window and not has_fit_parameter(estimator, "windows"):
@@ -267,7 +268,9 @@ def fit_model(
         if not present.all():
             X, y, domains = X[present], y[present], domains[present]
     if isinstance(estimator, Estimator):
-        fitted = fitted_copy(estimator, X, y, domains=domains, windows=windows)
+        fitted = fitted_copy(
+            estimator, X, y, domains=domains, windows=windows, unlabelled=unlabelled
+        )
         return Model(fitted, features, window=window)
     replacements = _replacements(estimator, X)
     fitted = fitted_copy(estimator, _replaced(X, replacements), y, domains=domains, windows=windows)

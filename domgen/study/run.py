@@ -97,7 +97,8 @@ def run_study(
     kind = entry_of(dataset).kind if isinstance(dataset, str) else dataset.kind
     _check(name, quick=quick, tune=tune, full=full, overwrite=overwrite)
     _check(name, seeds=seeds, max_rows=max_rows, workers=workers)
-    module = import_module(f"domgen.study.{STUDIES[kind]}")
+    by_time = not isinstance(dataset, str) and dataset.times is not None
+    module = import_module(f"domgen.study.{'time_study' if by_time else STUDIES[kind]}")
     methods = _names(methods, method_names(kind), "method")
     protocols = _names(protocols, module.PROTOCOLS, "protocol")
     (selection,) = choose([selection], SELECTIONS, "selection")

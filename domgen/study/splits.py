@@ -55,6 +55,7 @@ class StudyRows:
     columns: list[str]
     candidates: Candidates | None = None
     origins: Codes | None = None  # pooled flows: each row's data set
+    unlabelled: NDArray[np.bool_] | None = None  # as in `Dataset`
     spurious: tuple[int, ...] = ()  # synthetic flows: the places of the spurious columns
     # Recordings: a window's length, each row's training window, and its place in its recording.
     window: int | None = None
@@ -83,6 +84,7 @@ def study_rows(dataset: Dataset) -> StudyRows:
         columns=columns,
         spurious=spurious if dataset.synthetic else (),
         candidates=dataset.candidates,
+        unlabelled=dataset.unlabelled,
         origins=None if dataset.origins is None else pd.factorize(dataset.origins)[0],
     )
 

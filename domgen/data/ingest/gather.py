@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from .times import read_times
 from numpy.typing import NDArray
 
 from ..dataset import Dataset
@@ -50,6 +51,7 @@ class Gathered:
     candidates: Candidates
     features: Features
     counts: dict[str, int]  # the rows used of each label
+    places: pl.DataFrame  # each row's `file`, by number, and its `position` there
 
     def require_two_classes(self, *, benign_only: bool) -> None:
         """Refuses rows of one class, unless they are benign and `benign_only` allows that."""
@@ -82,7 +84,10 @@ def _tagged(
             return found._replace(cause="a label named in --skip-label")
         if roles.domain and not (domain_key or matches(key, roles.benign)):
             return found._replace(cause="no domain")
-        return found._replace(stratum=(key, domain_key) if roles.window else (key,))
+        return found._replace(
+            stratum=(key, domain_key) if roles.window else (key,),
+            unlabelled=roles.assume_benign and label.is_missing(label_cell),
+        )
 
     return TaggedTable(table, cells, tags)
 
@@ -146,18 +151,24 @@ def _about(read: Ingested, roles: Roles, classes: NDArray[Any]) -> pl.DataFrame:
 
 # %% ../../../nbs/data/ingest/gather.ipynb #6dc7d9a0
 def gather(
-    tables: Sequence[Table], roles: Roles, max_rows: int | None, seed: int = 0, name: str = "files"
+    tables: Sequence[Table],
+    roles: Roles,
+    max_rows: int | None,
+    seed: int = 0,
+    name: str = "files",
+    time: str | None = None,
 ) -> Gathered:
-    """Reads `tables`, keeping at most `max_rows` rows of each label."""
+    """Reads `tables`, keeping at most `max_rows` rows of each label. `time` names a column."""
     roles = roles.settled(tables)
     tags = [(table, label_tag(roles, table), Tag(roles.domain, table)) for table in tables]
-    taken = [label.columns + domain.columns for _, label, domain in tags]
+    timed = [] if time is None else [time]
+    taken = [label.columns + domain.columns + Tag(time, t).columns for t, label, domain in tags]
     plan = plan_columns(tables, taken, roles.use, roles.ignore, bool(roles.window))
     labels = Spellings(f"--label {roles.label!r}", MAX_CLASSES)
     domains = Spellings(f"--domain {roles.domain!r}", MAX_DOMAINS)
     not_drawn = f"beyond the {max_rows or 0:,} of each label (--max-rows)"
     description = Description(
-        name, roles.kind, not_drawn, plan.numbers, text=plan.text + plan.suspects
+        name, roles.kind, not_drawn, plan.numbers, text=plan.text + plan.suspects + timed
     )
     tagged = [_tagged(*each, roles, labels, domains) for each in tags]
     read = ingest(tagged, description, max_rows, seed)
@@ -172,11 +183,17 @@ def gather(
         plan,
         _usual_spellings([each.label for each in read.tags], labels),
         _usual_spellings([each.domain for each in read.tags], domains),
+        time,
     )
 
 
 def _gathered(
-    read: Ingested, roles: Roles, plan: Plan, labels: NDArray[Any], domains: NDArray[Any]
+    read: Ingested,
+    roles: Roles,
+    plan: Plan,
+    labels: NDArray[Any],
+    domains: NDArray[Any],
+    time: str | None,
 ) -> Gathered:
     """Chooses the features. `labels` and `domains` have a name for each of `read.tags`."""
     classes, domains, notes = _classes(roles, labels, domains)
@@ -199,8 +216,11 @@ def _gathered(
         columns_left_out=left_out,
         notes=notes,
         candidates=candidates,
+        unlabelled=np.array([each.unlabelled for each in read.tags])[ids],
+        times=None if time is None else read_times(read.text[time].alias(time)),
     )
-    return Gathered(dataset, roles, candidates, features, dict(Counter(labels[ids]).most_common()))
+    counts, places = dict(Counter(labels[ids]).most_common()), read.rows[["file", "position"]]
+    return Gathered(dataset, roles, candidates, features, counts, places)
 
 # %% ../../../nbs/data/ingest/gather.ipynb #85235bc9
 def account(gathered: Gathered) -> str:

@@ -186,7 +186,10 @@ class Tag:
 
     def value(self, cell: str | None) -> str:
         """The label or the domain of a row with this cell."""
-        return self.constant if cell is None or label_key(cell) in self._missing else cell
+        return self.constant if self.is_missing(cell) else str(cell)
+
+    def is_missing(self, cell: str | None) -> bool:
+        return cell is None or label_key(cell) in self._missing
 
     def cells(self, batch: Batch) -> pl.Series:
         if self.columns:

@@ -41,6 +41,7 @@ class Tags(NamedTuple):
     stratum: tuple[str, ...] = ()
     stream: str = ""
     cause: str = ""
+    unlabelled: bool = False  # the label is assumed
 
 
 class TaggedTable(NamedTuple):

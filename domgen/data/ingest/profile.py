@@ -71,6 +71,16 @@ class Profile:
             np.array([len(np.unique(x)) >= FEWEST and _is_whole(x).all() for x in amounts], bool),
         )
 
+    def shifts(self, rows: Values) -> Values:
+        """For each column, the share of distinct `rows` that moved: up if positive, else down.
+
+        It is the Kolmogorov-Smirnov statistic on the bins, or 0 where chance explains that.
+        """
+        rows = rows[distinct(row_keys(rows))[0]]
+        gaps = (self.shares - np.array(list(map(_shares, rows.T, self.edges)))).cumsum(axis=1)
+        largest = gaps[np.arange(len(gaps)), np.abs(gaps).argmax(axis=1)]
+        return np.where(np.abs(largest) > 0.05 + 2 / np.sqrt(max(len(rows), 1)), largest, 0.0)
+
     def check(self, rows: Values, names: Sequence[str], gaps: bool = False) -> dict[int, float]:
         """The factor for each column that certainly needs one. Any other fault is an error.
 
@@ -138,7 +148,7 @@ def _overlap(profile: Profile, j: int, amounts: Values) -> float:
 
 
 def _factor(profile: Profile, j: int, values: Values) -> float | None:
-    """A power of 1,000 that fits better than no factor, and than half or twice itprofile."""
+    """A power of 1,000 that fits better than no factor, and than half or twice it."""
     if (as_given := _overlap(profile, j, values)) > 0.6:
         return None
     with np.errstate(over="ignore"):

@@ -18,7 +18,7 @@ from ..columns import column_key, match_columns, words_of
 from ..errors import DomgenError
 from .column_plan import named_columns
 from .features import named_like_a_label
-from .labels import Tag, from_name, label_keys, matches, require_labels
+from .labels import Tag, from_name, label_keys, listed, matches, require_labels
 from .shortcuts import identifier_columns
 from ..reader import Table
 
@@ -77,13 +77,17 @@ def _possible_labels(
 
 def _refuse_unnamed_label(columns: list[pl.Series], benign: Sequence[str], detecting: bool) -> None:
     """Unless the user is known to be `detecting`, any column of a few words may be a label."""
+    found = {}
     for cells in columns:
         few = not detecting and 1 < len(set(label_keys(cells)) - {""}) < len(cells) / 2
         if may_be_the_label(cells, benign) or (few and _holds_words(cells)):
-            raise DomgenError(
-                f"No --label was given, and the column {cells.name!r} may be one. Name it with "
-                "--label, or, if every row is benign, with --ignore or --use."
-            )
+            found[column_key(cells.name)] = cells.name
+    if names := list(found.values()):
+        raise DomgenError(
+            f"No --label was given, and the column {listed(names, 'or', len(names))} may be one. "
+            "Name it with --label. If every row is benign, name "
+            f"{'each' if names[1:] else 'it'} with --ignore or --use."
+        )
 
 
 def _benign_label(label: str, tables: Sequence[Table]) -> str:
