@@ -118,9 +118,11 @@ website:
           - methods/detector/conformal.ipynb
           - repeats.ipynb
           - methods/detector/alarms.ipynb
+          - methods/detector/synthetic_attacks.ipynb
+          - methods/detector/excess.ipynb
+          - methods/detector/suspects.ipynb
+          - methods/detector/known_attacks.ipynb
           - methods/detector/detector.ipynb
-          - methods/detector/distances.ipynb
-          - methods/detector/unusual_values.ipynb
           - guides/detector_ablation.ipynb
       - section: "WindowClassifier"
         contents:
@@ -214,13 +216,16 @@ website:
           - data/ingest/gather.ipynb
           - app/evaluate.ipynb
           - app/fit.ipynb
+          - app/suspect_rows.ipynb
           - app/label_scores.ipynb
           - app/outputs.ipynb
           - app/new_rows.ipynb
           - app/drift.ipynb
+          - app/explanations.ipynb
           - app/predict.ipynb
           - app/calibrate.ipynb
           - app/model_file.ipynb
+          - app/format_1.ipynb
           - app/options.ipynb
           - app/cli.ipynb
       - section: "Inside: common parts"

@@ -29,8 +29,8 @@ NETWORK = {"hidden": (4, 2), "steps": 20}
 
 # The name of a file is its method, then what tells it apart. Each has its task and its settings.
 MODELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "Detector": (DETECT, {"trees": 8}),
-    "Detector-profile": (DETECT | {"skip_labels": "probe"}, {"trees": 8}),
+    "Detector": (DETECT, {"trees": 4}),
+    "Format1Detector": (DETECT, {}),  # not trained, but opened in format 1 and saved again
     "BenignOnly": (DETECT, {}),
     "WindowClassifier": (WINDOWS, {}),
     "BoostedTrees": (CLASSIFY, {"trees": 3, "leaves": 4}),
@@ -69,7 +69,10 @@ def generated_rows(each: int, seed: int) -> pd.DataFrame:
 def keep(name: str) -> None:
     task, settings = MODELS[name]
     method, path = name.partition("-")[0], f"{name}.model"
-    model = domgen.fit("train.csv", method=method, settings=settings, output=path, **task)
+    if method == "Format1Detector":
+        domgen.save(model := domgen.load("../format-1/Detector-profile.model"), path)
+    else:
+        model = domgen.fit("train.csv", method=method, settings=settings, output=path, **task)
     explain = hasattr(model.estimator, "explain")
     table = domgen.predict(model, "rows.csv", explain=explain).table
     X = model.prepare(pd.read_csv("rows.csv"))[:4]

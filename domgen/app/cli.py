@@ -118,7 +118,9 @@ def evaluate(methods: list[str] | None, **options: Any) -> None:
 
 @app.command()
 @takes(opt.files, opt.model_output, opt.overwrite, *opt.LABELS, opt.window, opt.method)
-@takes(opt.settings, opt.false_alarm_rate, *opt.COLUMNS_AND_ROWS, opt.seed, opt.device)
+@takes(
+    opt.settings, opt.false_alarm_rate, opt.suspects, *opt.COLUMNS_AND_ROWS, opt.seed, opt.device
+)
 def fit(output: Path, pairs: list[str] | None, **options: Any) -> None:
     """Train a model and save it.
 
@@ -143,10 +145,12 @@ def predict(**options: Any) -> None:
 
 @app.command()
 @takes(opt.model, opt.files, opt.model_output, opt.overwrite, opt.false_alarm_rate)
-@takes(opt.label, opt.benign, opt.max_rows, opt.seed, opt.assume_benign, opt.check)
+@takes(opt.threshold_only, opt.suspects, opt.label, opt.benign, opt.max_rows, opt.seed)
+@takes(opt.assume_benign, opt.check)
 def calibrate(output: Path, **options: Any) -> None:
-    """Set a detector's threshold from new benign traffic.
+    """Fit a detector to a new site's benign traffic.
 
+    A Detector learns what is normal there, keeps what it knows of attacks, and sets its threshold.
     The result goes to a new file. Rows labelled as anything but benign are left out.
     """
     print(api.calibrate(output=output, **options).provenance["calibration"]["account"])

@@ -35,10 +35,12 @@ PARTS = {
     "FourierProjection": "methods.esrand.fourier_projection",
     "Channels": "methods.window_classifier.channels",
     "Discriminant": "methods.window_classifier.discriminant",
-    "Excess": "methods.detector.unusual_values",
-    "RankDistance": "methods.detector.distances",
-    "Rarity": "methods.detector.unusual_values",
-    "Relations": "methods.detector.distances",
+    "KnownAttacks": "methods.detector.known_attacks",
+    "Format1Detector": "app.format_1",
+    "Excess": "methods.detector.excess",
+    "RankDistance": "app.format_1",
+    "Rarity": "app.format_1",
+    "Relations": "app.format_1",
     "LinearSVM": "methods.esrand.projected",
     "NearestNeighbour": "methods.esrand.projected",
     "Projected": "methods.esrand.projected",
@@ -163,7 +165,7 @@ def _rebuild_array(node: dict[str, Any], arrays: Arrays) -> NDArray[Any]:
     return arrays[node["tensor"]].reshape(node["shape"], order=node["order"]).astype(node["dtype"])
 
 # %% ../../nbs/app/model_file.ipynb #dab904d0
-FORMAT = 1
+FORMAT = 2
 _STAMP = re.compile(rb"domgen model, format (\d{1,9}), sha256 ([0-9a-f]{64})")
 _STAMP_WITHIN = 256  # bytes from the start of the file
 _BLANK = b"0" * 64
@@ -189,14 +191,21 @@ def _checksum(content: bytes) -> bytes:
 # %% ../../nbs/app/model_file.ipynb #ac6ed6aa
 def load(path: str | os.PathLike[str]) -> Any:
     """The model that `save` or `domgen fit` wrote to `path`. No code in the file is run."""
-    content = _checked_content(Path(path))
+    version, content = _checked_content(Path(path))
     try:
         arrays = safetensors.numpy.load(content)
-        return rebuild(json.loads(arrays["document"].tobytes())["model"], arrays)
+        migration = _from_format_1 if version == 1 else None
+        document = json.loads(arrays["document"].tobytes(), object_hook=migration)
+        return rebuild(document["model"], arrays)
     except (ValueError, TypeError, KeyError, RecursionError, safetensors.SafetensorError) as error:
         raise DomgenError(
             f"{path} cannot be opened by domgen {__version__}, so upgrade it: {error}"
         ) from error
+
+
+def _from_format_1(node: dict[str, Any]) -> dict[str, Any]:
+    is_old = node.get("class") == "Detector" and node.get("fitted")
+    return node | {"class": "Format1Detector"} if is_old else node
 
 
 def is_model_file(path: Path) -> bool:
@@ -207,7 +216,7 @@ def is_model_file(path: Path) -> bool:
         return bool(_STAMP.search(file.read(_STAMP_WITHIN)))
 
 
-def _checked_content(path: Path) -> bytes:
+def _checked_content(path: Path) -> tuple[int, bytes]:
     if not path.is_file():
         raise DomgenError(f"There is no model file {path}.")
     with path.open("rb") as file:
@@ -223,7 +232,7 @@ def _checked_content(path: Path) -> bytes:
         content = head.replace(stamp[2], _BLANK, 1) + file.read()
     if _checksum(content) != stamp[2]:
         raise DomgenError(f"{path} is damaged: it was cut short or altered after it was saved.")
-    return content
+    return int(stamp[1]), content
 
 # %% ../../nbs/app/model_file.ipynb #99431842
 def as_model(model: Any) -> Model:

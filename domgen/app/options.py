@@ -7,7 +7,8 @@ __all__ = ['files', 'model', 'dataset', 'open_dataset', 'folder', 'data_dir', 'm
            'name', 'overwrite', 'label', 'benign', 'domain', 'window', 'use', 'ignore', 'skip_label', 'assume_benign',
            'max_rows', 'full', 'LABELS', 'COLUMNS_AND_ROWS', 'by_time', 'time', 'quick', 'methods', 'protocols',
            'seeds', 'tune', 'selection', 'device', 'workers', 'scheduler', 'HARDWARE', 'method', 'settings',
-           'false_alarm_rate', 'seed', 'keep', 'explain', 'check', 'takes', 'parse_settings']
+           'false_alarm_rate', 'seed', 'keep', 'explain', 'suspects', 'threshold_only', 'check', 'takes',
+           'parse_settings']
 
 # %% ../../nbs/app/options.ipynb #e7b39d75
 import ast
@@ -148,7 +149,11 @@ seed = _option("--seed", int, "N", "The random seed.", default=0, min=0, max=2**
 keep = _repeated(
     "--keep", "COL", "Carry a column along; * matches anything, and @file adds the file's name."
 )
-explain = _switch("--explain", "Add the columns behind each alarm.")
+explain = _switch("--explain", "Add the values behind each alarm, and its likely family.")
+suspects = _option(
+    "--suspects", str, "OUT", "Write the benign rows that may be attacks to this file."
+)
+threshold_only = _switch("--threshold-only", "Move the threshold, and learn nothing.")
 check = _switch(
     "--check/--no-check",
     "Stop if a file has an empty column or other units than training had.",

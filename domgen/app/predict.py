@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from .drift import Drift
+from .explanations import explanations
 
+from .drift import Drift
 from .label_scores import RunningMetrics
 from .model_file import as_model
 from .new_rows import NewRows
@@ -95,7 +96,9 @@ class _Predictor:
                 answers = answers.with_columns(window=ids + self.windows)
                 self.windows += int(ids[-1]) + 1
             if self.explain:
-                answers = answers.with_columns(explanation=self._explanations(X, answers))
+                answers = answers.with_columns(
+                    explanation=self._explanations(new, batch, X, answers)
+                )
             if self.model.detects:
                 self.drift.add(new, batch)
             if label.columns or label.constant:
@@ -103,12 +106,14 @@ class _Predictor:
             self.counts.update(dict(answers["prediction"].value_counts().sort("prediction").rows()))
             yield pl.DataFrame([*self.kept.of(new.table, batch), *answers])
 
-    def _explanations(self, X: pd.DataFrame, answers: pl.DataFrame) -> pl.Series:
+    def _explanations(
+        self, new: NewRows, batch: Batch, X: pd.DataFrame, answers: pl.DataFrame
+    ) -> pl.Series:
         alarms = (answers["prediction"] != self.model.benign_label).arg_true().to_numpy()
         reasons = pl.repeat(None, len(X), dtype=pl.String, eager=True)
         if len(alarms):
-            columns = self.model.estimator.explain(X.iloc[alarms])
-            reasons.scatter(alarms, ["; ".join(names) for names in columns])
+            text = [batch.text[name].gather(alarms) for name in new.text]
+            reasons.scatter(alarms, explanations(self.model, X.iloc[alarms], text))
         return reasons
 
     def _no_rows(self) -> pl.DataFrame:

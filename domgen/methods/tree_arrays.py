@@ -37,7 +37,7 @@ def _divided_leaves(left_children: list[int]) -> list[int]:
     return leaves
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def tree_arrays(texts: tuple[str, ...]) -> TreeArrays:
     """The trees of some LightGBM models of two classes, on columns of numbers."""
 

@@ -99,7 +99,7 @@ class BoostedTrees(ScoringClassifier):
         return np.asarray(softmax(scores, axis=1))
 
 # %% ../../nbs/methods/trees.ipynb #db97d947
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def _leaf_credits(text: str) -> Floats:
     """Shape (trees, leaves, columns)."""
     model = parsed(text).dump_model()

@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 import pandas as pd
 
 from ..data.errors import DomgenError
-from ..methods.detector.conformal import rows_needed
+from ..methods.detector.conformal import distinct_rows_needed
 from ..repeats import row_keys
 from .engine import Protocol, run_protocols
 from .papers import sensitivity
@@ -72,7 +72,7 @@ def _feasible(study: Study, splits: Sequence[Split], splitter: Splitter) -> list
         len(set(splitter.keys_under(split.features)[split.train[benign[split.train]]]))
         for split in splits
     )
-    needed = 2 * rows_needed(0.01)
+    needed = distinct_rows_needed(0.01)
     alarms = [m.name for m in methods if (m.kinds == FLOWS and not m.own) or study.detects_with(m)]
     if have >= needed or not alarms:
         return methods

@@ -124,7 +124,7 @@ METHODS = [
         seconds=0.05,
         benign_only=True,
     ),
-    Method("Detector", "methods.detector.detector:Detector", kinds=FLOWS, seconds=6.0),
+    Method("Detector", "methods.detector.detector:Detector", kinds=FLOWS, seconds=1.5),
 ]
 
 # %% ../../nbs/study/registry.ipynb #3f0469eb

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..data.dataset import Dataset
 from ..data.errors import DomgenError
-from ..methods.detector.conformal import rows_needed
+from ..methods.detector.conformal import distinct_rows_needed
 from ..repeats import distinct, row_keys
 from .engine import Outputs, Protocol, Trial, run_protocols
 from .model import Model
@@ -88,7 +88,7 @@ def run(study: Study) -> Findings:
     if not (is_benign := dataset.y == 0).any():
         raise DomgenError("Every row used is an attack, and a false-alarm rate needs benign ones.")
     periods = periods_of(dataset.times, is_benign)
-    if (have := (is_benign & (periods == 0)).sum()) < (needed := 2 * rows_needed(0.01)):
+    if (have := (is_benign & (periods == 0)).sum()) < (needed := distinct_rows_needed(0.01)):
         raise DomgenError(
             f"There are too few rows to tell: training needs {needed} benign flows before the "
             f"time of the middle one, and there are {have}."

@@ -62,6 +62,25 @@ def test_the_same_model_trained_today_comes_back_exactly(path, tmp_path):
     assert (loaded.predict(X, **ids) == fitted.predict(X, **ids)).all()
 
 
+def test_a_detector_of_format_1_moves_only_its_threshold_until_it_is_fitted_again(tmp_path):
+    path, rows = MODELS / "format-1/Detector.model", MODELS / "format-1/train.csv"
+    site = pd.read_csv(rows).assign(c=lambda table: table["c"] + 1)
+    site.to_csv(tmp_path / "site.csv", index=False)
+    moved = domgen.calibrate(path, tmp_path / "site.csv", output=tmp_path / "moved")
+    assert "it needs a new `domgen fit`" in str(moved) and moved.estimator.threshold_ != 0
+    old, new = (
+        domgen.predict(each, rows, explain=True).table for each in (path, tmp_path / "moved")
+    )
+    assert old["score"].equals(new["score"])
+
+    detector, X = moved.estimator, moved.prepare(site)
+    assert isinstance(detector, domgen.Detector)
+    assert list(detector.evidence(X)) == ["trees", "distance", "rarity", "excess"]
+    fresh = domgen.Detector(**detector.get_params()).fit(X, site["kind"] != "calm")
+    assert type(detector.fit(X, site["kind"] != "calm")) is domgen.Detector
+    assert (detector.decision_function(X) == fresh.decision_function(X)).all()
+
+
 @pytest.mark.parametrize(
     "labels",
     [[7, -2], [0.0, 1.0], [False, True], ["null", "ü\n"], np.array(["a", "b"], dtype=object)],

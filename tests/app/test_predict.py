@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,9 +179,8 @@ def test_calibrate_restores_the_rate_at_a_new_site(cli, kept, make_flows):
 def test_calibrate_leaves_the_model_that_it_was_given(cli, kept, make_flows):
     make_flows(families=(), seed=3).drop(columns="Label").to_csv("site.csv", index=False)
     model = domgen.load(kept / "flows.model")
-    assert (
-        domgen.calibrate(model, "site.csv").estimator.threshold_ != model.estimator.threshold_ == 0
-    )
+    before = joblib.hash(model)
+    assert joblib.hash(domgen.calibrate(model, "site.csv")) != before == joblib.hash(model)
 
 
 def test_what_calibrate_refuses(refused, kept, make_flows):
