@@ -1408,6 +1408,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'domgen/methods/tree_arrays.py'),
                                             'domgen.methods.tree_arrays._sum_of_leaves': ( 'methods/tree_arrays.html#_sum_of_leaves',
                                                                                            'domgen/methods/tree_arrays.py'),
+                                            'domgen.methods.tree_arrays.blocks_of': ( 'methods/tree_arrays.html#blocks_of',
+                                                                                      'domgen/methods/tree_arrays.py'),
                                             'domgen.methods.tree_arrays.mean_margins': ( 'methods/tree_arrays.html#mean_margins',
                                                                                          'domgen/methods/tree_arrays.py'),
                                             'domgen.methods.tree_arrays.single': ( 'methods/tree_arrays.html#single',

@@ -21,7 +21,7 @@ from .suspects import like_known_attacks, outlying_groups
 from .synthetic_attacks import WIDE, Mask, synthetic_attacks, synthetic_count
 from ..inputs import COUNT, Codes, Floats, check_value, setting
 from ..scaling import signed_exp, signed_log
-from ..tree_arrays import mean_margins, single
+from ..tree_arrays import blocks_of, mean_margins, single
 from ..trees import credits, grow
 from ...repeats import distinct, row_keys
 
@@ -43,7 +43,8 @@ def _forest(
     prior, width = np.full(len(rows), np.log(codes.sum() / len(benign))), max(columns / WIDE, 1)
     settings |= {
         "feature_fraction": max(share / width, min(6 / columns, 1)),
-        "max_bin": max(round(255 / width), 15),
+        "max_bin": max(round(127 / width), 15),
+        "bin_construct_sample_cnt": 3000,
         "num_threads": 1,
     }
     return grow(rows, codes, trees, int(rng.integers(2**31)), prior, **settings)
@@ -59,7 +60,7 @@ def _tree_parts(forests: list[list[str]], rows: Floats) -> dict[str, Floats]:
 def _limits(benign: Floats, rate: float) -> Floats:
     """(2, columns): the values beyond which a row has the part `excess`."""
     ends = np.array([np.fmin.reduce(benign), np.fmax.reduce(benign)])
-    excess = Excess().fit(signed_log(np.vstack([benign[:: 1 + len(benign) // 20_000], ends])))
+    excess = Excess().fit(signed_log(np.vstack([benign[:: 1 + len(benign) // 4000], ends])))
     margin = max(np.log(40 * benign.shape[1] / (len(benign) * rate)), 3)
     return single(signed_exp(np.array(excess.limits(margin))))
 
@@ -140,7 +141,9 @@ class _Training(Alarm):
         rng: np.random.Generator,
     ) -> list[str]:
         """One fold's forests. `group` holds the benign rows that lie far from the others."""
-        kept = at_most(synthetic_count(benign), families, rng)
+        kept = at_most(
+            max(synthetic_count(benign) // (families.max(initial=0) + 1), 1000), families, rng
+        )
         positives = [attacks[kept], *self._synthetic(benign, attacks[kept], families[kept], rng)]
         if len(group):
             group = rng.choice(group, SUSPECT_ROWS)
@@ -153,14 +156,24 @@ class _Training(Alarm):
                 {"learning_rate": 0.4, "lambda_l2": 1, "num_leaves": 16},
                 self.trees // 4,
             )
-            forests.append(_forest(benign, positives[:1], trees or 1, 0.8, rng, **settings))
+            few = [rows[:: 1 + len(rows) // 3000] for rows in (benign, positives[0])]
+            forests.append(_forest(few[0], few[1:], trees or 1, 0.8, rng, **settings))
         return forests
 
     _synthetic = staticmethod(synthetic_attacks)
 
     def _parts(self, rows: Floats) -> dict[str, Floats]:
-        parts, beyond = _tree_parts(self.forests_, rows), _beyond(rows, self.limits_).sum(axis=1)
-        return parts | {"excess": _lift(parts["trees"] + parts["known"], beyond, self.floor_)}
+        def scored(block: Floats) -> list[Floats]:
+            block = single(block.T).T  # the order in which the trees read it
+            trees, known = _tree_parts(self.forests_, block).values()
+            return [
+                trees,
+                known,
+                _lift(trees + known, _beyond(block, self.limits_).sum(axis=1), self.floor_),
+            ]
+
+        parts = np.hstack(in_threads(scored, blocks_of(rows)))
+        return dict(zip(["trees", "known", "excess"], parts, strict=True))
 
     def _score(self, rows: Floats) -> Floats:
         return np.asarray(sum(self._parts(rows).values()))

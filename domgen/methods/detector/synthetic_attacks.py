@@ -64,7 +64,7 @@ def outliers(benign: Floats, known: Floats, most: float, rng: np.random.Generato
 # %% ../../../nbs/methods/detector/synthetic_attacks.ipynb #458b51af
 def synthetic_count(benign: Floats) -> int:
     rows, columns = benign.shape
-    return min(max(rows, min(6000, 3_000_000 // columns)), 100_000)
+    return min(max(rows // 2, min(6000, 3_000_000 // columns)), 40_000)
 
 
 def synthetic_attacks(
