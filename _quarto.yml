@@ -124,6 +124,7 @@ website:
           - methods/detector/known_attacks.ipynb
           - methods/detector/detector.ipynb
           - guides/detector_ablation.ipynb
+          - guides/detector_robustness.ipynb
       - section: "WindowClassifier"
         contents:
           - methods/window_classifier/channels.ipynb

@@ -37,9 +37,11 @@ OWN = {  # a file, its column of labels, and its benign label
 LOGS = {
     "iot23": "logs/iot23/*",
     "iot23-34-1": "logs/iot23/34-1*",
+    "iot23-42-1": "logs/iot23/42-1*",
     "iot23-mix": "own/iot23-mix.tsv.gz",
     "ctu-normal-40": "logs/ctu-normal/40-*",
     "ctu-normal-42": "logs/ctu-normal/42-*",
+    "ctu-sme-11": "logs/ctu-sme-11/*2023-02-20*",
 }
 
 
@@ -62,9 +64,7 @@ def flow_table(name: str) -> pd.DataFrame:
     if name in OWN:
         file, label, benign = OWN[name]
         table = pd.read_csv(root / file)
-        return table.assign(label=table.pop(label).replace(benign, BENIGN)).drop(
-            columns=label, errors="ignore"
-        )
+        return table.rename(columns={label: "label"}).replace({"label": {benign: BENIGN}})
     data = load_dataset(name)
     return data.X.assign(label=np.where(data.y == 1, data.domains, BENIGN))
 
@@ -143,7 +143,14 @@ def measured(
             for pair in measure(case).items()
         ]
 
+    columns = ["dataset", "seed", "held_out", "n", "variant", "value"]
+    return pd.DataFrame(for_each(job, names, seeds), columns=columns)
+
+
+def for_each(
+    job: Callable[[Any, int], list[Any]], names: Sequence[Any], seeds: Iterable[int]
+) -> list[Any]:
+    """The rows of `job` for each name and seed, one job a core."""
     with joblib.parallel_config("loky", inner_max_num_threads=1):
         found = joblib.Parallel(-1)(joblib.delayed(job)(n, seed) for seed in seeds for n in names)
-    columns = ["dataset", "seed", "held_out", "n", "variant", "value"]
-    return pd.DataFrame([row for rows in found for row in rows], columns=columns)
+    return [row for rows in found for row in rows]

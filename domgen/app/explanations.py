@@ -38,6 +38,14 @@ def _usual_values(model: Model) -> list[str]:
     return usual
 
 
+def _likeness(model: Model, family: object) -> str:
+    if family is None:
+        return "unlike any known attack"
+    if model.domain or str(family).isdecimal():  # it may be a site, or a bare code
+        return f"like the attacks with {model.domain or model.label_column} {family}"
+    return f"like {family}"
+
+
 def explanations(model: Model, X: pd.DataFrame, text: Sequence[pl.Series]) -> list[str]:
     """A sentence for each row of the features `X`. `text` holds the model's columns of text."""
     detector, features = model.estimator, model.features
@@ -58,6 +66,5 @@ def explanations(model: Model, X: pd.DataFrame, text: Sequence[pl.Series]) -> li
     for i, (top, family) in enumerate(
         zip(strongest(added, 3), detector.nearest_family(X), strict=True)
     ):
-        like = "unlike any known attack" if family is None else f"like {family}"
-        sentences.append("; ".join([*(reason(i, j) for j in top), like]))
+        sentences.append("; ".join([*(reason(i, j) for j in top), _likeness(model, family)]))
     return sentences

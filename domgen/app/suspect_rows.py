@@ -34,8 +34,8 @@ def suspects_account(detector: Any) -> list[str]:
             f"without them, and {detector.rate_with_suspects_:.2%} with them. If they are "
             "harmless, label them benign."
         )
-    if labelled := len(suspects) - aside:
-        lines.append(f"  {labelled:,} are labelled benign, and count towards the false-alarm rate.")
+    if kept := len(suspects) - aside:
+        lines.append(f"  {kept:,} are taken as benign, and count towards the false-alarm rate.")
     return lines
 
 

@@ -55,6 +55,9 @@ def tree_arrays(texts: tuple[str, ...]) -> TreeArrays:
     starts = np.cumsum([0, *map(len, divided)], dtype=np.int32)
     leaves = np.array([leaf for tree in divided for leaf in tree], dtype=np.int32)
     columns, values = joined("split_feature", np.int32), joined("leaf_value", np.float64)
+    sizes = {len(leaves), len(columns), len(below), len(values) - len(divided)}
+    if len(sizes) > 1 or columns.min(initial=0) < 0:  # the loop checks no index
+        raise ValueError("this is not the text of a LightGBM model")
     return TreeArrays(starts, leaves, columns, below, missing_moves, values)
 
 

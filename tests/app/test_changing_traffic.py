@@ -54,7 +54,7 @@ def test_only_rows_without_a_label_are_set_aside(cli):
     table = dirty().assign(Label=np.where(np.arange(3000) < 1500, "Benign", ""))
     pd.concat([table, flows(300, "Flood")]).to_csv("a.csv", index=False)
     said = cli("fit a.csv --assume-benign -o m", SMALL).out
-    assert "30 have no label" in said and "30 are labelled benign, and count" in said
+    assert "30 have no label" in said and "30 are taken as benign, and count" in said
 
 
 def test_suspects_never_replace_a_model_or_a_user_s_file(cli, refused):

@@ -62,7 +62,17 @@ def read_times(cells: pl.Series) -> NDArray[Any]:
             f"In the column {cells.name!r}, either the day or the month may come first, and the "
             "order of the rows depends on it. Write the dates as year-month-day."
         )
-    return np.asarray(min(possible, key=lambda dates: dates.max() - dates.min()))
+    dates = min(possible, key=lambda dates: dates.max() - dates.min())
+    hours = dates.dt.hour
+    unmarked = cells.str.contains(_YEAR_LAST).all() and not cells.str.contains("(?i)[ap]m").any()
+    if unmarked and 1 <= hours.min() <= 5 and 9 <= hours.max() <= 12:
+        dates = dates.dt.floor("D")
+        if dates.nunique() == 1:
+            raise DomgenError(
+                f"The column {cells.name!r} seems to have a 12-hour clock without AM or PM, and "
+                "one day, so the order of the rows is unknown. Write the hours from 0 to 23."
+            )
+    return np.asarray(dates)
 
 
 def _unread(dates: pd.Series) -> int:

@@ -86,7 +86,10 @@ class _Training(Alarm):
         """Changes nothing if there are too few rows. The places of suspects are in `benign`."""
         folds = Folds(benign, attacks, families, rate, rng := np.random.default_rng(self._seed()))
         outlying, suspect = self._suspects(benign, folds.attacks, rng.spawn(1)[0])
-        if (aside := suspect & unlabelled).any():
+        aside = suspect & unlabelled
+        if aside.any() and not _is_enough(benign[~aside], rate):
+            aside[:] = False
+        if aside.any():
             folds = Folds(benign[~aside], attacks, families, rate, rng)
         self.false_alarm_rate = rate
         self._set_offset(self._grow_all(folds, outlying[~aside]))
@@ -179,6 +182,10 @@ class _Training(Alarm):
         return np.asarray(sum(self._parts(rows).values()))
 
 
+def _is_enough(benign: Floats, rate: float) -> bool:
+    return len(distinct(row_keys(benign))[0]) >= distinct_rows_needed(rate)
+
+
 def _usual_ranges(benign: Floats) -> Floats:
     """(2, columns): the central 95% of each column's values, or NaN if it has none."""
     ordered, given = np.sort(benign, axis=0), (~np.isnan(benign)).sum(axis=0)
@@ -249,8 +256,7 @@ class Detector(_Training):
 
     def can_relearn(self, X: ArrayLike, false_alarm_rate: float) -> bool:
         """Whether `X` has enough distinct rows both to train and to set a threshold."""
-        have = len(distinct(row_keys(single(self._rows(X))))[0])
-        return have >= distinct_rows_needed(false_alarm_rate)
+        return _is_enough(single(self._rows(X)), false_alarm_rate)
 
     def evidence(self, X: ArrayLike) -> dict[str, Floats]:
         """The parts of each row's score. Their sum less `offset_` is `decision_function`."""
