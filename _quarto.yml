@@ -122,6 +122,7 @@ website:
           - methods/detector/excess.ipynb
           - methods/detector/suspects.ipynb
           - methods/detector/known_attacks.ipynb
+          - methods/detector/forests.ipynb
           - methods/detector/detector.ipynb
           - guides/detector_ablation.ipynb
           - guides/detector_robustness.ipynb

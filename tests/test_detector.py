@@ -43,7 +43,7 @@ def test_no_row_is_scored_for_the_threshold_by_a_forest_that_saw_it(monkeypatch)
         return {"trees": np.array([float(x in seen) for x in rows[:, 0]]), "known": 0}
 
     monkeypatch.setattr(Detector, "_grow", lambda _, benign, *rest: [set(benign[:, 0])])
-    monkeypatch.setattr("domgen.methods.detector.detector._tree_parts", seen_by)
+    monkeypatch.setattr("domgen.methods.detector.forests._tree_parts", seen_by)
     X, y = flows(0)
     fitted = Detector(0.05).fit(X, y)
     assert len(fitted.calibration_) == 400 and fitted.offset_ == 0 == np.median(fitted.calibration_)

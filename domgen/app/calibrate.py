@@ -84,14 +84,13 @@ def calibrate(
 
     before = old.estimator.predict(drawn.X).mean()
     after = (new.estimator.calibration_ > new.estimator.threshold_).mean()
+    what = f"Only the threshold moved, {obstacle}." if obstacle else "It learnt what is normal."
     lines = [
         f"Calibrated for {100 * rate:g}% false alarms on {len(drawn.X):,} benign rows.",
         *(f"  Left out, {cause}: {n:,}" for cause, n in benign_rows.left_out.items() if n),
-        f"Only the threshold moved, {obstacle}."
-        if obstacle
-        else "It learnt what is normal from them.",
+        what,
         f"Of these rows, {before:.2%} raised an alarm before, and {after:.2%} do now.",
-        *_effect_on_attacks(old, new, drawn.unlabelled.any() and not assume_benign),
+        *_effect_on_attacks(old, new, bool(drawn.unlabelled.any()) and not assume_benign),
         rate_account(new.estimator),
         *([] if obstacle else suspects_account(new.estimator)),
         *(note for rows, _ in opened for note in rows.notes()),

@@ -101,7 +101,7 @@ class Format1Detector(Detector):
         return self
 
 # %% ../../nbs/app/format_1.ipynb #84ef02cf
-def _block_parts(model: Detector, rows: Floats) -> Floats:
+def _block_parts(model: Any, rows: Floats) -> Floats:
     trees = np.mean([margins(forest, rows, threads=1) for forest in model.forests_], axis=0)
     values = signed_log(rows)
     ranks = model.distance_.ranks(values)
@@ -114,10 +114,11 @@ def _block_parts(model: Detector, rows: Floats) -> Floats:
     return np.column_stack([trees, DISTANCE * np.log1p(distance), RARITY * rarest, excess])
 
 
-def _distance_excess(model: Detector, ranks: Floats, distance: Floats) -> Floats:
+def _distance_excess(model: Any, ranks: Floats, distance: Floats) -> Floats:
     """The excess of each of the two distances. Distances below the median are not penalised."""
     both = np.column_stack([distance, model.relations_.distance(ranks)])
-    return model.distance_excess_.transform(np.log1p(np.maximum(both, model.usual_distances_)))
+    logs = np.log1p(np.maximum(both, model.usual_distances_))
+    return np.asarray(model.distance_excess_.transform(logs))
 
 
 def _excess_score(excess: Floats) -> Floats:
@@ -128,7 +129,7 @@ def _blocks(rows: Floats) -> list[Floats]:
     return np.array_split(rows, 1 + max(len(rows) // 1500, rows.size // 1_000_000))
 
 # %% ../../nbs/app/format_1.ipynb #568166a0
-def _contributions(model: Detector, rows: Floats) -> Floats:
+def _contributions(model: Any, rows: Floats) -> Floats:
     """Each part's rise above its usual level, shared among the columns."""
     values = signed_log(rows)
     ranks = model.distance_.ranks(values)

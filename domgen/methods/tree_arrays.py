@@ -96,9 +96,9 @@ def _compiled() -> Callable[..., Floats]:
     from numba import njit  # it is slow to import
 
     try:
-        return njit(_sum_of_leaves, nogil=True, cache=True)
+        return njit(nogil=True, cache=True)(_sum_of_leaves)
     except RuntimeError:  # there is nowhere to keep it
-        return njit(_sum_of_leaves, nogil=True)
+        return njit(nogil=True)(_sum_of_leaves)
 
 
 def blocks_of(rows: Floats) -> list[Floats]:

@@ -111,7 +111,9 @@ def fit_trials(
             key = repr(estimator.projection.get_params()), rows.tobytes()
             estimator.projection = projections.get(key, estimator.projection)
         X, y = data.frame(data.X[rows]), data.y[rows]
-        more = [None if each is None else each[rows] for each in (data.windows, data.unlabelled)]
+        more: list[Any] = [
+            None if each is None else each[rows] for each in (data.windows, data.unlabelled)
+        ]
         try:
             model = fit_model(estimator, features, X, y, domains, data.window, *more)
         except Diverged:

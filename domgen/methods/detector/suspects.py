@@ -70,4 +70,4 @@ def like_known_attacks(benign: Floats, attacks: Floats, rng: np.random.Generator
     settings = {"num_leaves": 16, "min_data_in_leaf": 40, "max_bin": 63, "lambda_l2": 10.0}
     settings |= {"learning_rate": 0.4, "feature_fraction": min(0.4, WIDE / 5 / benign.shape[1])}
     text = grow(np.concatenate(sides), np.repeat([0, 1], SAMPLE), 15, 0, None, **settings)
-    return mean_margins([text], benign) > np.log(10)
+    return np.asarray(mean_margins([text], benign) > np.log(10))
