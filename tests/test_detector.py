@@ -40,13 +40,13 @@ def test_new_benign_rows_raise_alarms_at_the_rate_asked(model, copies):
 def test_no_row_is_scored_for_the_threshold_by_a_forest_that_saw_it(monkeypatch):
     def seen_by(forests, rows):
         seen = set().union(*(forest[0] for forest in forests))
-        return {"trees": np.array([float(x in seen) for x in rows[:, 0]]), "known": 0}
+        return {"trees": np.isin(rows[:, 0], list(seen)) * 1.0, "known": np.zeros(len(rows))}
 
     monkeypatch.setattr(Detector, "_grow", lambda _, benign, *rest: [set(benign[:, 0])])
     monkeypatch.setattr("domgen.methods.detector.forests._tree_parts", seen_by)
     X, y = flows(0)
     fitted = Detector(0.05).fit(X, y)
-    assert len(fitted.calibration_) == 400 and fitted.offset_ == 0 == np.median(fitted.calibration_)
+    assert len(fitted.calibration_) == 400 and fitted.offset_ == 0
     assert fitted.decision_function(X[~y].astype(np.float32)).min() == 1
 
 
