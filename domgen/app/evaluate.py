@@ -11,8 +11,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..data.ingest.times import time_column
-
 from ..data.audit import Audit
 from ..data.audit import audit as audit_dataset
 from ..data.datasets.catalogue import DATASETS
@@ -21,6 +19,7 @@ from ..data.ingest.gather import Gathered, account, gather
 from ..data.ingest.labels import listed
 from ..data.ingest.roles import Names, Roles, as_list
 from ..data.ingest.sampling import Files, open_tables
+from ..data.ingest.times import time_column
 from ..data.reader import Table
 from ..study.registry import method_names
 
