@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .suspect_rows import check_suspects_output, suspects_account, write_suspects
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
@@ -22,6 +21,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .. import __version__
 from .model_file import save
 from .outputs import check_model_output, input_paths
+from .suspect_rows import check_suspects_output, suspects_account, write_suspects
 from ..data.errors import DomgenError
 from ..data.ingest.gather import Gathered, account, gather
 from ..data.ingest.labels import label_key, matches

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from .explanations import explanations
 
 from .drift import Drift
+from .explanations import explanations
 from .label_scores import RunningMetrics
 from .model_file import as_model
 from .new_rows import NewRows

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from .times import read_times
 from numpy.typing import NDArray
 
 from ..dataset import Dataset
@@ -35,6 +34,7 @@ from domgen.data.ingest.labels import (
 from .pipeline import Description, Ingested, TaggedTable, Tags, ingest, runs
 from .roles import Roles, check_labels, label_tag
 from .shortcuts import lenient_numbers
+from .times import read_times
 from ..reader import Table
 
 # %% ../../../nbs/data/ingest/gather.ipynb #53f103d9
