@@ -53,7 +53,9 @@ def outlying_groups(benign: Floats, rng: np.random.Generator) -> Mask:
     in_core, usual = _core(sample)
     core, rest = _distinct(sample[in_core]), sample[~in_core]
     gaps = np.sqrt(nearest_rows(rest, core, min(3, len(core)))[0][:, -1])
-    is_far = (gaps > FAR * usual) & (np.abs(rest - 0.5).max(axis=1, initial=0) > 0.5 + OUTSIDE)
+    cells = drawn[~in_core][:, amounts]
+    outside = (np.abs(rest - 0.5) > 0.5 + OUTSIDE) & np.isfinite(cells) & (cells != 0)
+    is_far = (gaps > FAR * usual) & outside.any(axis=1)
     if len(far := rest[is_far]) < (least := max(LEAST_SHARE * len(sample), 5)):
         return none
     if len(group := far[2 * np.sqrt(nearest_rows(far, far, 4)[0][:, -1]) < gaps[is_far]]) < least:
