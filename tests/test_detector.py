@@ -34,7 +34,8 @@ def test_new_benign_rows_raise_alarms_at_the_rate_asked(model, copies):
         X, y = flows(seed)
         fitted = clone(model).fit(np.tile(X, (copies, 1)), np.tile(y, copies))
         rates.append(fitted.predict(flows(100 + seed, 1000, 0)[0]).mean())
-    assert 0.025 < np.mean(rates) < 0.055  # the mean of four forests errs on the low side
+    least = 0.025 if isinstance(model, Detector) else 0.03  # a mean of four forests errs low
+    assert least < np.mean(rates) < 0.055
 
 
 def test_no_row_is_scored_for_the_threshold_by_a_forest_that_saw_it(monkeypatch):

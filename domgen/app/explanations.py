@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 
 from ..data.ingest.labels import some_of
-from ..methods.detector.detector import strongest
+from ..methods.detector.alarms import strongest
 from ..study.model import Model
 
 # %% ../../nbs/app/explanations.ipynb #23c8e016

@@ -17,13 +17,8 @@ Places = NDArray[np.intp]
 TILE_COLUMNS, TILE_CELLS = 4096, 2**18
 
 
-def nearest_rows(
-    rows: Floats, reference: Floats, k: int = 1, groups: Places | None = None
-) -> tuple[Floats, Places]:
-    """Squared distances (n, k), in float64, to the nearest of `reference`, and their places.
-
-    With `groups`, the rows are the reference itself, and none is compared with its own group.
-    """
+def nearest_rows(rows: Floats, reference: Floats, k: int = 1) -> tuple[Floats, Places]:
+    """Squared distances (n, k), in float64, to the nearest of `reference`, and their places."""
     padded = np.column_stack([rows, np.ones_like(rows[:, 0])])
     starts = range(0, len(reference), TILE_COLUMNS)
     squares = np.empty((len(rows), k * len(starts)))
@@ -33,8 +28,6 @@ def nearest_rows(
         weights = np.vstack([-2 * reference[columns].T, np.square(reference[columns]).sum(axis=1)])
         for block in gen_batches(len(rows), TILE_CELLS // weights.shape[1]):
             tile = padded[block] @ weights
-            if groups is not None:
-                tile[groups[block, None] == groups[columns]] = np.inf
             for rank in range(number * k, (number + 1) * k):
                 best = tile.argmin(axis=1)
                 cells = np.arange(len(tile)), best
